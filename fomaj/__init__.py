@@ -1,0 +1,1 @@
+"""FO[M, BIT]: write formulas, check strings, translate transformers."""
