@@ -1,0 +1,135 @@
+"""The reference semantics: the textbook recursion, with Python's integers and every table written out."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from fomaj.errors import FomajError, LimitError
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import Kind, Op, Query, Value
+from fomaj.logic.limits import room_to_recurse
+from fomaj.logic.primitives import MEANING, blank
+
+MAX_TABLE = 1 << 27
+
+Scope = dict[k.Var, Value]
+
+
+class Reference:
+    """Evaluates definitions on one string."""
+
+    def __init__(self, word: Sequence[str], alphabet: Sequence[str] | None = None) -> None:
+        self.word = word
+        self.ranks = {letter: rank for rank, letter in enumerate(alphabet or ())}
+        self.known: dict[tuple[k.Definition, tuple[Value, ...]], Value] = {}
+
+    @room_to_recurse()
+    def evaluate(self, expr: k.Expr, scope: Scope | None = None) -> Value:
+        return self._value(expr, scope or {})
+
+    def _value(self, expr: k.Expr, scope: Scope) -> Value:
+        value = self._value
+        match expr:
+            case k.Var():
+                return found() if callable(found := scope[expr]) else found
+            case k.Const(constant):
+                return constant
+            case k.Prim(Op.AND | Op.OR as op, operands):
+                for operand in operands:
+                    if value(operand, scope) == (op is Op.OR):
+                        return op is Op.OR
+                return op is Op.AND
+            case k.Prim(op, operands):
+                return MEANING[op](*[value(operand, scope) for operand in operands])
+            case k.Call(definition, arguments):
+                return self._call(definition, tuple([value(argument, scope) for argument in arguments]))
+            case k.Index(table, index):
+                entries, at = value(table, scope), value(index, scope)
+                entry = entries[at] if 0 <= at < len(entries) else blank(expr.shape)
+                return int(entry) if expr.shape is k.INT else entry  # a data file holds NumPy's integers
+            case k.If(condition, then, otherwise):
+                return value(then if value(condition, scope) else otherwise, scope)
+            case k.Check(checked, declared, subject):
+                self._check(result := value(checked, scope), declared, subject)
+                return result
+            case k.Let(var, defined, body):
+                return value(body, {**scope, var: cache(lambda: value(defined, scope))})
+            case k.Input(query, positions, letter):
+                return self._ask(query, [value(position, scope) for position in positions], letter)
+            case k.Aggregate(kind, var, start, end, body):
+                values = range(value(start, scope), value(end, scope))
+                return aggregate(kind, values, lambda x: value(body, {**scope, var: x}))
+            case k.Table(var, end, body):
+                if (length := value(end, scope)) > MAX_TABLE:
+                    raise LimitError(f"a table of {length} entries passes the reference's limit of {MAX_TABLE}")
+                return tuple([value(body, {**scope, var: x}) for x in range(length)])
+            case k.Length(table):
+                return len(value(table, scope))
+            case k.Row(parts) | k.Record(_, parts):
+                return tuple([value(part, scope) for part in parts])
+            case k.Field(record, place):
+                return value(record, scope)[place]
+            case k.Repeat(times, step, state, initial, body):
+                result = value(initial, scope)
+                for x in range(times):
+                    result = value(body, {**scope, step: x, state: result})
+                return result
+            case k.Data(constants):
+                return constants.entries
+        raise AssertionError(expr)
+
+    def _call(self, definition: k.Definition, arguments: tuple[Value, ...]) -> Value:
+        scope = dict(zip(definition.parameters, arguments, strict=True))
+        if arguments and not definition.cached:
+            return self._value(definition.body, scope)
+        if (definition, arguments) not in self.known:
+            self.known[definition, arguments] = self._value(definition.body, scope)
+        return self.known[definition, arguments]
+
+    def _ask(self, query: Query, positions: list[int], letter: str) -> Value:
+        if not all(0 <= x < len(self.word) for x in positions):
+            return -1 if query is Query.RANK else False
+        match query:
+            case Query.LENGTH:
+                return len(self.word)
+            case Query.HAS:
+                return self.word[positions[0]] == letter
+            case Query.SAME:
+                return self.word[positions[0]] == self.word[positions[1]]
+            case Query.RANK:
+                return self.ranks[self.word[positions[0]]]
+
+    def _check(self, value: Value, declared: k.Type, subject: str) -> None:
+        is_table = isinstance(declared.shape, k.TableShape)
+        if declared.end is not None:
+            start, end = self._value(declared.start or k.ZERO, {}), self._value(declared.end, {})
+            if not start <= (found := len(value) if is_table else value) < end:
+                raise out_of_range(subject, is_table, found, start, end)
+        if declared.parts:
+            for at, part in enumerate(value):
+                self._check(part, declared.parts[0 if is_table else at], subject)
+
+
+def aggregate(kind: Kind, values: range, body: Callable[[int], Value]) -> Value:
+    match kind:
+        case Kind.EXISTS:
+            return any(map(body, values))
+        case Kind.FORALL:
+            return all(map(body, values))
+        case Kind.MAJORITY:
+            return 2 * sum(map(body, values)) > max(0, values.stop - values.start)
+        case Kind.COUNT | Kind.SUM:
+            return sum(map(body, values))
+        case Kind.FIRST:
+            return next(filter(body, values), values.stop)
+        case Kind.LAST:
+            return next(filter(body, reversed(values)), values.start - 1)
+        case Kind.LEAST:
+            return min(map(body, values), default=0)
+        case Kind.GREATEST:
+            return max(map(body, values), default=0)
+
+
+def out_of_range(subject: str, is_length: bool, found: int, start: int, end: int) -> FomajError:
+    if is_length:
+        return FomajError(f"{subject}: a table of {found} entries is longer than the declared {end - 1}")
+    return FomajError(f"{subject}: {found} is outside the declared range {start}..{end}")
