@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, reduce
-from typing import Any, TypeAlias, cast
+from typing import Any, SupportsIndex, TypeAlias, cast
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
@@ -83,7 +83,7 @@ def parse_expression(text: str, names: tuple[Name, ...], functions: tuple[Functi
 
 def parse_polynomial(bits: int | str, option: str) -> Polynomial:
     wanted = "give a polynomial in n with integer coefficients, such as 24, n+8 or 2*n^2+16"
-    if isinstance(bits, bool) or not isinstance(bits, str) and not hasattr(bits, "__index__"):  # noqa: RUF021
+    if isinstance(bits, bool) or not isinstance(bits, str | SupportsIndex):
         raise FomajError(f"{option} cannot be a {type(bits).__name__}; {wanted}")
     text = bits if isinstance(bits, str) else show(operator.index(bits))
     try:
@@ -94,7 +94,8 @@ def parse_polynomial(bits: int | str, option: str) -> Polynomial:
             raise LimitError("a coefficient is past the limit of 2^31 - 1")
     except FomajError as error:
         raise type(error)(f"{option} {quote(text)}: {error}") from None
-    return Polynomial.of(*(int(monomials.get(("n",) * power, 0)) for power in range(MAX_DEGREE + 1)))
+    by_power = {len(factors): int(c) for factors, c in monomials.items()}
+    return Polynomial.of(*(by_power.get(power, 0) for power in range(MAX_DEGREE + 1)))
 
 
 @cache

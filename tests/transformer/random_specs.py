@@ -32,7 +32,7 @@ def smooth_spec(seed):
 
 
 def random_strings(spec, seed, count, longest):
-    """`count` strings over the alphabet of a `Spec` or of its dict, which begin with the empty one and a longest one."""
+    """`count` strings over the alphabet of a `Spec` or of its dict, the empty one and a longest one first."""
     rng = random.Random(seed)
     alphabet = list(spec["embedding"] if isinstance(spec, dict) else spec.alphabet)
     lengths = [0, longest, *(rng.randint(1, longest) for _ in range(count))][:count]

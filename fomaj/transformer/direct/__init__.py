@@ -1,0 +1,5 @@
+"""The transformer evaluated directly, with GMP, MPFR and Arb: what a formula's value is checked against."""
+
+from fomaj.transformer.direct.evaluator import Evaluator, Outcome
+
+__all__ = ["Evaluator", "Outcome"]

@@ -1,0 +1,119 @@
+"""Real numbers, enclosed in Arb's balls."""
+
+import operator
+import threading
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+
+import flint
+from flint import arb, arb_mat
+from gmpy2 import mpq
+
+from fomaj.transformer.direct.system import Advance, RealSystem, Row
+from fomaj.transformer.expressions import Function
+from fomaj.transformer.spec import Affine
+from fomaj.transformer.values import Enclosure
+
+_PRECISION_LOCK = threading.RLock()
+
+
+@contextmanager
+def arb_precision(bits: int) -> Iterator[None]:
+    """Arb has one precision for the whole process."""
+    with _PRECISION_LOCK:
+        before, flint.ctx.prec = flint.ctx.prec, bits
+        try:
+            yield
+        finally:
+            flint.ctx.prec = before
+
+
+def ball(value: mpq) -> arb:
+    return arb(int(value.numerator)) / arb(int(value.denominator))
+
+
+def normal_distribution(x: arb) -> arb:
+    """Phi, through erfc, which keeps its relative accuracy in the left tail."""
+    return (-x / arb(2).sqrt()).erfc() / 2
+
+
+def real_function(name: Function, argument: mpq) -> arb:
+    # The integer part of an angle is lost in the reduction, so it is paid for in extra bits.
+    whole_bits = max(0, argument.numerator.bit_length() - argument.denominator.bit_length())
+    with arb_precision(flint.ctx.prec + whole_bits):
+        return getattr(ball(argument), name)()
+
+
+def dyadic(exact: arb) -> tuple[int, int]:
+    significand, exponent = exact.man_exp()
+    return int(significand), int(exponent)
+
+
+class TooWide(Exception):
+    """The working precision did not give the accuracy asked for."""
+
+
+class Balls(RealSystem):
+    """To be used under one `arb_precision`. An exported enclosure is at most `2^-accuracy` wide."""
+
+    zero = arb(0)
+
+    def __init__(self, accuracy: int) -> None:
+        super().__init__()
+        self.accuracy = accuracy
+        self.add, self.subtract, self.multiply = operator.add, operator.sub, operator.mul
+
+    def constant(self, value: mpq) -> arb:
+        return ball(value)
+
+    def function(self, name: Function, argument: mpq) -> arb:
+        return real_function(name, argument)
+
+    def divide(self, x: arb, y: arb) -> arb:
+        return x / y
+
+    def sum(self, terms: Iterable[arb]) -> arb:
+        return sum(terms, self.zero)
+
+    def sqrt(self, x: arb) -> arb:
+        return x.sqrt()
+
+    def exp(self, x: arb) -> arb:
+        return x.exp()
+
+    def phi(self, x: arb) -> arb:
+        return normal_distribution(x)
+
+    def relu(self, x: arb) -> arb:
+        return x if x >= 0 else self.zero if x <= 0 else (x + abs(x)) / 2
+
+    def rank(self, x: arb) -> arb:
+        """Only softmax asks, and its weights are the same whichever score is subtracted."""
+        return x.mid()
+
+    def identity(self, row: Row) -> Hashable:
+        return tuple(dyadic(x) if x.is_exact() and x.is_finite() else id(x) for x in row)
+
+    def affine(self, affine: Affine, rows: list[Row], advance: Advance) -> list[Row]:
+        if isinstance(affine.weight, tuple):
+            return super().affine(affine, rows, advance)
+        weights = arb_mat(affine.outputs, affine.inputs, affine.weight.ravel().tolist())
+        products: Sequence[Row] = (arb_mat(rows) * weights.transpose()).tolist()
+        advance(len(rows) * affine.weight.size)
+        if affine.bias is None:
+            return [*products]
+        return [[*map(operator.add, row, self.vector(affine.bias))] for row in products]
+
+    def export(self, x: arb) -> Enclosure:
+        """Rounded outwards to a grid: the ends of a ball can have exponents too large to write out."""
+        grid = self.accuracy + 3
+        if not (x.is_finite() and x.rad() <= arb((1, -grid))):
+            raise TooWide
+        (m, e), radius = dyadic(x.mid()), 0 if x.is_exact() else 1
+        low, high = _floor(m, e + grid) - radius, -_floor(-m, e + grid) + radius
+        return Enclosure(Fraction(low, 1 << grid), Fraction(high, 1 << grid))
+
+
+def _floor(significand: int, exponent: int) -> int:
+    return significand << exponent if exponent >= 0 else significand >> -exponent
