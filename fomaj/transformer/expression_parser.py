@@ -75,8 +75,8 @@ def parse_expression(text: str, names: tuple[Name, ...], functions: tuple[Functi
             function, argument = cast(Function, str(tree.children[0])), _build(tree.children[1], names)
             if function == "sqrt" and isinstance(argument, Number) and argument.value < 0:
                 raise FomajError("this is the square root of a negative number")
-            return Apply(function, argument)
-        return _build(tree, names)
+            return Apply(function, _of_fair_size(argument))
+        return _of_fair_size(_build(tree, names))
     except FomajError as error:
         raise type(error)(f"in {quote(text)}: {error}") from None
 
@@ -193,6 +193,24 @@ def _power(base: Rational, exponent: Rational) -> Rational:
     if power * _nested_power(base) > MAX_POWER:
         raise LimitError(f"a variable is raised past the limit of the power {MAX_POWER}")
     return Power(base, power)
+
+
+def _of_fair_size(expression: Rational) -> Rational:
+    if _constant_bits(expression) > 2 * MAX_NUMBER_BITS:
+        raise LimitError(f"multiplied out, the constants have more than the limit of {2 * MAX_NUMBER_BITS} bits")
+    return expression
+
+
+def _constant_bits(expression: Rational) -> int:
+    match expression:
+        case Number(value):
+            return bits_of(value)
+        case Power(base, exponent):
+            return exponent * _constant_bits(base)
+        case Exponential(integer, _):
+            return integer.bit_length()
+        case _:
+            return sum(map(_constant_bits, parts(expression)))
 
 
 def _nested_power(expression: Rational) -> int:

@@ -56,7 +56,7 @@ class Power:
 
 @dataclass(frozen=True)
 class Exponential:
-    """`0^0` is 1. The exponent is made of variables, integers above 0, `+`, `*` and `Power`."""
+    """`0^0` is 1. The exponent is made of variables, integers above 0, `+` and `*`."""
 
     base: int
     exponent: "Rational"

@@ -25,6 +25,13 @@ class Polynomial:
     def __add__(self, other: "Polynomial") -> "Polynomial":
         return Polynomial.of(*map(sum, zip_longest(self.coefficients, other.coefficients, fillvalue=0)))
 
+    def __mul__(self, other: "Polynomial") -> "Polynomial":
+        product = [0] * (len(self.coefficients) + len(other.coefficients))
+        for power, a in enumerate(self.coefficients):
+            for other_power, b in enumerate(other.coefficients):
+                product[power + other_power] += a * b
+        return Polynomial.of(*product)
+
     def __str__(self) -> str:
         """As a user writes it: `2*n^2+16`."""
         return "".join(self._signed_terms("", powers=True)) or "0"
