@@ -1,0 +1,209 @@
+"""Text to the tree of `syntax.py`, by the grammar in grammar/fom.lark."""
+
+import json
+import marshal
+import re
+import sys
+import unicodedata
+from functools import cache
+from typing import Any
+
+import lark
+from lark.grammar import Rule
+from lark.lexer import TerminalDef
+
+from fomaj import _cache
+from fomaj._files import shipped
+from fomaj.logic import syntax as s
+from fomaj.logic.limits import MAX_LITERAL_DIGITS, MAX_NESTING, MAX_SOURCE_BYTES, room_to_recurse
+from fomaj.logic.source import Source, Span
+from fomaj.logic.syntax_errors import explain
+
+_CHAINS = frozenset(
+    {"expression", "implication", "disjunction", "exclusion", "conjunction", "comparison", "term", "addition"}
+    | {"product", "power"}
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@cache
+def _parser() -> lark.Lark:
+    """Building the LALR tables takes longer than a small check, so they are kept on disk as plain data."""
+    grammar = (shipped("grammar") / "fom.lark").read_text(encoding="utf-8")
+    key = _cache.digest("parser", grammar, lark.__version__, sys.version)
+    if stored := _cache.read(key):
+        return lark.Lark.load(marshal.loads(stored))
+    parser = lark.Lark(grammar, start="file", parser="lalr")
+    data, memo = parser.memo_serialize([TerminalDef, Rule])
+    _cache.write(key, marshal.dumps(_plain({"data": data, "memo": memo})))
+    return parser
+
+
+def _plain(value: Any) -> Any:
+    """Lark leaves subclasses of str among its tables."""
+    match value:
+        case str():
+            return "".join(value)
+        case dict():
+            return {_plain(key): _plain(entry) for key, entry in value.items()}
+        case list() | tuple():
+            return type(value)(map(_plain, value))
+    return value
+
+
+@room_to_recurse()
+def parse_file(source: Source) -> s.File:
+    """The tree of a file. A bare sentence is a file that holds only its `accept`."""
+    if len(source.text) > MAX_SOURCE_BYTES:
+        raise Span(source, 0).limit(f"the text is longer than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    try:
+        tree = _parser().parse(source.text)
+    except lark.UnexpectedInput as error:
+        raise explain(error, source) from None
+    file = _Builder(source).build(tree, 0)
+    assert isinstance(file, s.File)
+    return file
+
+
+class _Builder:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.offset = 0  # of the latest token
+
+    def build(self, tree: Any, depth: int) -> Any:
+        if not isinstance(tree, lark.Tree):
+            if tree is not None:
+                self.offset = tree.start_pos
+            return tree
+        if depth > MAX_NESTING:
+            raise Span(self.source, self.offset).limit(
+                f"this is nested more than {MAX_NESTING} deep", "name some of its parts with `def`"
+            )
+        parts = [self.build(child, depth + 1) for child in tree.children]
+        return self._node(str(tree.data), parts, self._span(parts))
+
+    def _span(self, parts: list[Any]) -> Span:
+        for part in parts:
+            if isinstance(part, lark.Token):
+                return Span(self.source, part.start_pos or 0)
+            if isinstance(part, s.Node):
+                return part.span
+        return Span(self.source, self.offset)
+
+    def _node(self, rule: str, parts: list[Any], span: Span) -> Any:
+        match rule, parts:
+            case "name", [name, *arguments]:
+                return s.Name(_name(name), tuple(arguments), span=span)
+            case "number", [digits]:
+                if len(digits) > MAX_LITERAL_DIGITS:
+                    raise span.limit(f"a number may have at most {MAX_LITERAL_DIGITS} digits")
+                return s.Number(int(digits), span=span)
+            case _ if rule in _CHAINS:
+                return s.Chain(tuple(map(_spelling, parts[1::2])), tuple(parts[::2]), span=span)
+            case "text", [quoted]:
+                return s.Text(self._text(quoted), span=span)
+            case "prefix", [operator, operand]:
+                return s.Prefix("not" if operator.type == "NOT" else "negate", operand, span=span)
+            case "index", [table, index]:
+                return s.Index(table, index, span=span)
+            case "slice", [table, start, end]:
+                return s.Slice(table, start, end, span=span)
+            case "row", [_, *entries]:
+                return s.Row(tuple(entries), span=span)
+            case "comprehension", [_, *ranges, body]:
+                return s.Binding("table", tuple(map(_table_binder, ranges)), body, span=span)
+            case "binding", [kind, *binders, body]:
+                return s.Binding(_spelling(kind), tuple(binders), body, span=span)
+            case "binder", [name]:
+                return s.Binder(_name(name), span=span)
+            case "binder", [name, relation, bound]:
+                return s.Binder(_name(name), _spelling(relation), (bound,), span=span)
+            case "interval_binder", [name, start, end]:
+                return s.Binder(_name(name), "in", (start, end), span=span)
+            case "conditional", [_, condition, then, otherwise]:
+                return s.Conditional(condition, then, otherwise, span=span)
+            case "let", [_, *definitions, body]:
+                return s.Let(tuple(definitions), body, span=span)
+            case "repeat", [_, step, state, body]:
+                return s.Repeat(step, state, body, span=span)
+        return self._declaration(rule, parts, span)
+
+    def _declaration(self, rule: str, parts: list[Any], span: Span) -> Any:
+        match rule, parts:
+            case "local", [name, formals, result, body]:
+                return s.Local(_name(name), formals or (), result, body, span=span)
+            case "formal", [name, declared]:
+                return s.Formal(_name(name), declared, span=span)
+            case "formals", _:
+                return _share_types(parts)
+            case "range_type", [start, end]:
+                return s.RangeType(start, end, span=span)
+            case "table_type", [longest, entry]:
+                return s.TableType(longest, entry, span=span)
+            case "named_type", [s.Name(name, ())]:
+                return s.NamedType(name, span=span)
+            case "named_type", _:
+                raise span.error("this is not a type", "a type is a name, a range `s..t`, or `table of T`")
+            case "definition", [cached, head, *where]:
+                return s.Definition(head, tuple(where), cached is not None, span=head.span)
+            case "accept", [body, *where]:
+                return s.Accept(body, tuple(where), span=span)
+            case "import_", [module, alias]:
+                is_path = module.type == "STRING"
+                named = self._text(module, normalise=False) if is_path else _name(module)
+                return s.Import(named, is_path, alias and _name(alias), span=span)
+            case "tokens", _:
+                return tuple(map(self._text, parts))
+            case "alphabet", [letters]:
+                return s.Alphabet(tuple(letters if isinstance(letters, tuple) else self._text(letters)), span=span)
+            case "parameter", [name, default]:
+                return s.Parameter(_name(name), default, span=span)
+            case "setting", [name, value]:
+                return s.Setting(_name(name), value, span=span)
+            case "type_alias", [name, _, declared]:
+                return s.TypeAlias(_name(name), declared, span=span)
+            case "record", [name, fields]:
+                return s.Record(_name(name), fields, span=span)
+            case "file", _:
+                return s.File(tuple(parts), span=span)
+            case "bare_sentence", _:
+                return s.File((self._declaration("accept", parts, span),), span=span)
+        raise AssertionError(rule)
+
+    def _text(self, quoted: lark.Token, normalise: bool = True) -> str:
+        start = quoted.start_pos or 0
+        try:
+            text: str = json.loads(quoted, strict=False)
+        except json.JSONDecodeError as error:
+            hint = 'quotes take the escapes of JSON: \\" \\\\ \\n \\t \\u00e9'
+            raise Span(self.source, start + error.pos).error("this is not an escape", hint) from None
+        if _SURROGATE.search(text):
+            raise Span(self.source, start).error("this holds half of a surrogate pair, which is no character")
+        return unicodedata.normalize("NFC", text) if normalise else text
+
+
+def _name(token: str) -> str:
+    return unicodedata.normalize("NFC", str(token))
+
+
+def _spelling(token: str) -> str:
+    return s.SPELLINGS.get(token, str(token))
+
+
+def _table_binder(written: s.Expression) -> s.Binder:
+    """In brackets a range reads as an expression, since only the dot tells `[i < 3. e]` from `[i < 3, e]`."""
+    match written:
+        case s.Name(name, ()):
+            return s.Binder(name, span=written.span)
+        case s.Chain(("<" | "<=" as relation,), (s.Name(name, ()), bound)):
+            return s.Binder(name, relation, (bound,), span=written.span)
+    raise written.span.error("a table's range starts at 0", "write `i`, `i < t` or `i <= t`")
+
+
+def _share_types(formals: list[s.Formal]) -> tuple[s.Formal, ...]:
+    shared: list[s.Formal] = []
+    declared = None
+    for formal in reversed(formals):
+        declared = formal.type or declared
+        shared.append(s.Formal(formal.name, declared, span=formal.span))
+    return tuple(reversed(shared))

@@ -1,0 +1,67 @@
+"""What a name can stand for: in a module, and inside a definition."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from fomaj.logic import kernel as k
+from fomaj.logic import syntax as s
+from fomaj.logic.source import Source, Span
+
+
+@dataclass(frozen=True)
+class Macro:
+    """A local definition with parameters. Each use writes it out, so that it may mention what surrounds it."""
+
+    local: s.Local
+    scope: Scope
+
+
+Scope: TypeAlias = dict[str, k.Var | Macro]
+# A type stands for itself, and a record's type also for its constructor.
+Member: TypeAlias = k.Definition | k.Type
+
+
+@dataclass
+class Module:
+    name: str  # empty for the main file
+    source: Source
+    tree: s.File
+    folder: Path  # where the files that it names are
+    members: dict[str, Member] = field(default_factory=dict)
+    imports: dict[str, Module] = field(default_factory=dict)
+
+    def qualified(self, name: str) -> str:
+        return f"{self.name}::{name}" if self.name else name
+
+    def imported(self, name: str) -> dict[str, Member]:
+        """The members of the imports that a name may mean, each under its full name."""
+        prefix, _, member = name.rpartition("::")
+        return {
+            f"{alias}::{member}": module.members[member]
+            for alias, module in self.imports.items()
+            if prefix in ("", alias) and member in module.members and not member.startswith("_")
+        }
+
+    def visible(self) -> list[str]:
+        shared = [(alias, name) for alias, module in self.imports.items() for name in module.members if name[0] != "_"]
+        return [*self.members, *(name for _, name in shared), *(f"{alias}::{name}" for alias, name in shared)]
+
+
+def require_free_name(name: str, span: Span) -> None:
+    if name in s.RESERVED or name.startswith("Q_"):
+        meaning = {"n": "the length of the string", "w": "the string", "M": "the majority quantifier"}.get(name)
+        raise span.error(f"`{name}` is reserved" + (f" for {meaning}" if meaning else ""), "choose another name")
+    if "::" in name:
+        raise span.error("a new name cannot hold `::`")
+
+
+def require_distinct(formals: tuple[s.Formal, ...] | tuple[s.Binder, ...]) -> None:
+    seen: set[str] = set()
+    for formal in formals:
+        require_free_name(formal.name, formal.span)
+        if formal.name in seen:
+            raise formal.span.error(f"`{formal.name}` is listed twice")
+        seen.add(formal.name)

@@ -1,0 +1,156 @@
+"""The abbreviations of the language, each as the kernel expression that it stands for."""
+
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import BOOL, INT, ONE, ZERO, Kind, Op, prim
+
+Range = tuple[k.Var, k.Expr, k.Expr]
+
+
+def negation(formula: k.Expr) -> k.Expr:
+    return prim(Op.NOT, formula)
+
+
+def minus(term: k.Expr) -> k.Expr:
+    return k.Const(-term.value) if isinstance(term, k.Const) else prim(Op.SUB, ZERO, term)
+
+
+def successor(term: k.Expr) -> k.Expr:
+    return prim(Op.ADD, term, ONE)
+
+
+def naming(value: k.Expr, use: Callable[[k.Expr], k.Expr]) -> k.Expr:
+    """`use(value)`, where the value is computed once however often `use` mentions it."""
+    if not value.parts:
+        return use(value)
+    var = k.Var("t", value.shape)
+    return k.Let(var, value, use(var))
+
+
+def balanced(join: Callable[[k.Expr, k.Expr], k.Expr], operands: Sequence[k.Expr]) -> k.Expr:
+    """An associative operation on many operands, at logarithmic depth."""
+    if len(operands) <= 3:
+        return reduce(join, operands)
+    half = len(operands) // 2
+    return join(balanced(join, operands[:half]), balanced(join, operands[half:]))
+
+
+def _folded(op: Op, operands: Sequence[k.Expr]) -> k.Expr:
+    return balanced(lambda a, b: prim(op, a, b), operands)
+
+
+def connective(operator: str, operands: Sequence[k.Expr]) -> k.Expr:
+    match operator:
+        case "and" | "or":
+            return prim(Op(operator), *operands)
+        case "->":
+            return prim(Op.OR, *map(negation, operands[:-1]), operands[-1])
+        case "xor":
+            return _folded(Op.XOR, operands)
+    return balanced(lambda a, b: negation(prim(Op.XOR, a, b)), operands)
+
+
+def arithmetic(operators: Sequence[str], operands: Sequence[k.Expr]) -> k.Expr:
+    if operators[0] in "+-":
+        signed = list(zip(("+", *operators), operands, strict=True))
+        added, taken = ([term for sign, term in signed if sign == wanted] for wanted in "+-")
+        return prim(Op.SUB, _folded(Op.ADD, added), _folded(Op.ADD, taken)) if taken else _folded(Op.ADD, added)
+    if set(operators) == {"*"}:
+        return _folded(Op.MUL, operands)
+    result = operands[0]
+    for operator, operand in zip(operators, operands[1:], strict=True):
+        result = prim({"*": Op.MUL, "//": Op.DIV, "%": Op.MOD, ">>": Op.SHIFT}[operator], result, operand)
+    return result
+
+
+def power(base: k.Expr, exponent: int) -> k.Expr:
+    return naming(base, lambda named: _folded(Op.MUL, [named] * exponent)) if exponent else ONE
+
+
+def comparison(relation: str, a: k.Expr, b: k.Expr) -> k.Expr:
+    match relation:
+        case "=":
+            return prim(Op.EQ, a, b)
+        case "!=":
+            return negation(prim(Op.EQ, a, b))
+    op = Op.LE if relation.endswith("=") else Op.LT
+    return prim(op, a, b) if relation.startswith("<") else prim(op, b, a)
+
+
+def conjunction(formulas: Sequence[k.Expr]) -> k.Expr:
+    return formulas[0] if len(formulas) == 1 else prim(Op.AND, *formulas)
+
+
+def range_of(relation: str, bounds: Sequence[k.Expr]) -> tuple[k.Expr, k.Expr]:
+    match relation:
+        case "":
+            return ZERO, k.N
+        case "in":
+            return bounds[0], bounds[1]
+        case "<" | "<=":
+            return ZERO, bounds[0] if relation == "<" else successor(bounds[0])
+    return prim(Op.GREATER, bounds[0] if relation == ">=" else successor(bounds[0]), ZERO), k.N
+
+
+def _nested(outer: Kind, innermost: Kind, ranges: Sequence[Range], body: k.Expr) -> k.Expr:
+    for depth, (var, start, end) in enumerate(reversed(ranges)):
+        body = k.Aggregate(outer if depth else innermost, var, start, end, body)
+    return body
+
+
+def binding(kind: str, ranges: Sequence[Range], body: k.Expr) -> k.Expr:
+    match kind:
+        case "table":
+            for var, _, end in reversed(ranges):
+                body = k.Table(var, end, body)
+            return body
+        case "count":
+            return _nested(Kind.SUM, Kind.COUNT, ranges, body)
+        case "M" if len(ranges) == 1:
+            return k.Aggregate(Kind.MAJORITY, *ranges[0], body)
+        case "half" if len(ranges) == 1:
+            return negation(k.Aggregate(Kind.MAJORITY, *ranges[0], negation(body)))
+        case "M" | "half":
+            # The votes for, less the votes against. The innermost range is named, as it is used twice.
+            var, start, end = ranges[-1]
+
+            def lead(low: k.Expr, high: k.Expr) -> k.Expr:
+                votes = prim(Op.MUL, k.Const(2), k.Aggregate(Kind.COUNT, var, low, high, body))
+                return prim(Op.SUB, votes, prim(Op.GREATER, prim(Op.SUB, high, low), ZERO))
+
+            row = naming(start, lambda low: naming(end, lambda high: lead(low, high)))
+            return prim(Op.LT if kind == "M" else Op.LE, ZERO, _nested(Kind.SUM, Kind.SUM, ranges[:-1], row))
+    named = {"min": Kind.FIRST, "max": Kind.LAST, "min_of": Kind.LEAST, "max_of": Kind.GREATEST}.get(kind) or Kind(kind)
+    return _nested(named, named, ranges, body)
+
+
+def slice_of(table: k.Expr, start: k.Expr, end: k.Expr) -> k.Expr:
+    i = k.Var("i")
+
+    def window(whole: k.Expr, first: k.Expr) -> k.Expr:
+        return k.Table(i, prim(Op.SUB, end, first), k.Index(whole, prim(Op.ADD, first, i)))
+
+    return naming(table, lambda whole: naming(start, lambda first: window(whole, first)))
+
+
+def _primitive(op: Op) -> Callable[..., k.Expr]:
+    return lambda *operands: prim(op, *operands)
+
+
+# The shapes of the parameters, and the meaning. `lesser` and `greater` also take more than two.
+BUILT_INS: dict[str, tuple[tuple[k.Shape, ...], Callable[..., k.Expr]]] = {
+    "n": ((), lambda: k.N),
+    "true": ((), lambda: k.TRUE),
+    "false": ((), lambda: k.FALSE),
+    "BIT": ((INT, INT), _primitive(Op.BIT)),
+    "bitlen": ((INT,), _primitive(Op.BITLEN)),
+    "pow2": ((INT, INT), _primitive(Op.POW2)),
+    "powmod": ((INT, INT, INT), _primitive(Op.POWMOD)),
+    "lesser": ((INT, INT), lambda *terms: _folded(Op.LESSER, terms)),
+    "greater": ((INT, INT), lambda *terms: _folded(Op.GREATER, terms)),
+    "abs": ((INT,), lambda term: naming(term, lambda x: prim(Op.GREATER, x, minus(x)))),
+    "one_if": ((BOOL,), lambda formula: k.If(formula, ONE, ZERO)),
+    "letter": ((INT,), lambda position: k.Input(k.Query.RANK, (position,))),
+}
