@@ -1,0 +1,111 @@
+"""The `fomaj` command. Each subcommand is a module that parses its options, calls the package and prints."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from keyword import iskeyword
+
+import click
+
+from fomaj.cli.output import note
+from fomaj.errors import FomajError
+
+COMMANDS = (
+    *("check", "words", "compare", "examples", "info", "export", "calc"),
+    *("translate", "run", "verify", "precision", "import"),
+)
+ERROR, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # the last two as a shell reports SIGINT and SIGPIPE
+
+
+def _module(command: str) -> str:
+    return f"fomaj.cli.{command}{'_' * iskeyword(command)}"
+
+
+class _LazyGroup(click.Group):
+    """Imports only the command that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            from fomaj.logic.source import near_miss
+
+            hint = near_miss(cmd_name, COMMANDS) or f"the commands are {', '.join(COMMANDS)}"
+            raise FomajError(f"there is no command `{cmd_name}`; {hint}")
+        if find_spec(_module(cmd_name)) is None:
+            return None
+        command: click.Command = import_module(_module(cmd_name)).command
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="fomaj", message="fomaj %(version)s")
+def _group() -> None:
+    """Check strings against formulas of FO[M, BIT], and translate transformers into such formulas.
+
+    The exit status is 0 for yes, 1 for no and 2 for an error.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs a command and returns its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
+    except BrokenPipeError:
+        _abandon_output()
+        return PIPE_CLOSED
+    except (KeyboardInterrupt, click.Abort):
+        return _fail("interrupted", INTERRUPTED)
+    except click.exceptions.NoArgsIsHelpError as error:
+        return _fail(error.format_message())
+    except click.UsageError as error:
+        return _fail(
+            f"error: {error.format_message()}\nhint: see `{error.ctx.command_path if error.ctx else 'fomaj'} --help`"
+        )
+    except (FomajError, click.ClickException) as error:
+        return _fail(f"error: {error}")
+    except MemoryError:
+        return _fail("error: out of memory")
+    except OSError as error:
+        _abandon_output()
+        return _fail(f"error: {error.filename or 'cannot write the output'}: {error.strerror or error}")
+    except Exception as error:
+        if os.environ.get("FOMAJ_DEBUG"):
+            raise
+        # Python's own status for this is 1, which a script would take for the answer "no".
+        return _fail(f"error: a fault in fomaj: {type(error).__name__}: {error}\nhint: FOMAJ_DEBUG=1 shows where")
+
+
+def _run(arguments: list[str]) -> int:
+    """Click's own `main` is passed over, since it gives status 1 to a closed pipe and to Ctrl-C."""
+    try:
+        with _group.make_context("fomaj", arguments) as context:
+            return int(_group.invoke(context) or 0)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    finally:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+
+
+def _fail(message: str, status: int = ERROR) -> int:
+    with suppress(OSError):
+        note(message)
+    return status
+
+
+def _abandon_output() -> None:
+    """If standard output is broken, keeps Python from trying it again, and complaining, when it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

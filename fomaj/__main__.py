@@ -1,0 +1,3 @@
+from fomaj.cli import main
+
+raise SystemExit(main())

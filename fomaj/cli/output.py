@@ -1,0 +1,125 @@
+"""Results on standard output, and notes and progress on standard error."""
+
+import json
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from fomaj.workbench.display import duration, quantity, visible, width
+
+QUIET_SECONDS = 2.0  # a shorter run shows no progress
+_REDRAW_SECONDS = 0.2
+_LOG_SECONDS = 15.0  # between two lines of progress, where standard error is no terminal
+_ERASE = "\r\x1b[K"
+
+_screen = threading.RLock()
+_line_is_drawn = threading.Event()
+
+
+def emit(text: str) -> None:
+    """A line of the result, or several."""
+    with _screen:
+        _erase()
+        print(text, flush=True)
+
+
+def emit_json(**fields: object) -> None:
+    emit(json.dumps(fields))
+
+
+def emit_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
+    emit(table(header, rows, align))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> str:
+    """Plain columns. `align` has `<` or `>` for each; those left out are `>`."""
+    cells = [[visible(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    sides = align.ljust(len(widths), ">")
+
+    def padded(cell: str, room: int, side: str) -> str:
+        gap = " " * (room - width(cell))
+        return cell + gap if side == "<" else gap + cell
+
+    return "\n".join("  ".join(map(padded, row, widths, sides)).rstrip() for row in cells)
+
+
+def note(text: str) -> None:
+    """A message beside the result. Whatever a terminal would obey in it is spelled out."""
+    with _screen:
+        _erase()
+        if sys.stderr is not None:
+            print("\n".join(map(visible, text.split("\n"))), file=sys.stderr, flush=True)
+
+
+def _erase() -> None:
+    if _line_is_drawn.is_set():
+        _line_is_drawn.clear()
+        print(_ERASE, end="", file=sys.stderr, flush=True)
+
+
+@dataclass
+class Progress:
+    """How far a run has come. Its owner sets the fields, and another thread draws them."""
+
+    label: str
+    total: int | None = None
+    unit: str = "strings"
+    done: int = 0
+    detail: str = ""
+    began: float = field(default_factory=time.monotonic)
+
+    def advance(self, count: int = 1) -> None:
+        self.done += count
+
+    def __str__(self) -> str:
+        seconds = time.monotonic() - self.began
+        parts = []
+        if self.total is None and self.done:
+            parts.append(f"{quantity(self.done)} {self.unit}")
+        elif self.total is not None and self.total > 1:
+            parts.append(f"{quantity(self.done)} of {quantity(self.total)} {self.unit}")
+        parts += [self.detail, duration(seconds)]
+        return f"{self.label}: {', '.join(filter(None, parts))}"
+
+
+@contextmanager
+def progress(label: str, total: int | None = None, unit: str = "strings") -> Iterator[Progress]:
+    """Shows progress if the block lasts, together with what the engine is doing."""
+    from fomaj.engine.watching import Status, watch
+
+    state, over = Progress(label, total, unit), threading.Event()
+
+    def follow(status: Status) -> None:
+        part = "" if status.fraction is None else f" ({status.fraction:.0%})"
+        state.detail = f"{'compiling' if status.compiling else 'in'} {status.definition}{part}"
+
+    painter = threading.Thread(target=_paint, args=(state, over), daemon=True)
+    painter.start()
+    try:
+        with watch(follow):
+            yield state
+    finally:
+        over.set()
+        painter.join()
+        with _screen:
+            _erase()
+
+
+def _paint(state: Progress, over: threading.Event) -> None:
+    on_terminal = sys.stderr is not None and sys.stderr.isatty()
+    pause = QUIET_SECONDS
+    with suppress(OSError):
+        while not over.wait(pause):
+            pause = _REDRAW_SECONDS if on_terminal else _LOG_SECONDS
+            if not on_terminal:
+                note(str(state))
+                continue
+            with _screen:
+                line = visible(str(state))[: shutil.get_terminal_size().columns - 1]
+                print(_ERASE + line, end="", file=sys.stderr, flush=True)
+                _line_is_drawn.set()

@@ -1,0 +1,1 @@
+"""Everyday questions about languages: which strings, why, and where two descriptions differ."""

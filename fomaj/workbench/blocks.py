@@ -1,0 +1,127 @@
+"""Many strings at once, held so that the engine decides them with no Python work for each."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from fomaj.formula import Formula
+
+String: TypeAlias = str | tuple[str, ...]
+Verdicts: TypeAlias = NDArray[np.bool_]
+Codes: TypeAlias = NDArray[np.integer]
+
+_DRAWS_AT_ONCE = 1 << 20
+
+
+def code_type(letters: int) -> np.dtype[np.unsignedinteger]:
+    return np.dtype(np.uint8 if letters <= 1 << 8 else np.uint16 if letters <= 1 << 16 else np.uint32)
+
+
+@dataclass(frozen=True)
+class Block(ABC):
+    """`count` strings over `letters`, none longer than `length`. With `tokens`, a string is a tuple."""
+
+    letters: tuple[str, ...]
+    tokens: bool
+    length: int
+    count: int
+
+    @abstractmethod
+    def part(self, start: int, count: int) -> Block: ...
+
+    @abstractmethod
+    def written(self, chosen: Codes | None = None) -> Written:
+        """The strings with every letter written out: all, or those at the places `chosen`."""
+
+    def verdicts(self, formula: Formula, engine: str = "native", jobs: int | None = None) -> Verdicts:
+        written = self.written()
+        return formula._verdicts(self.letters, written.codes, written.starts, engine, jobs)
+
+    def strings(self, chosen: Codes | None = None) -> list[String]:
+        written = self.written(chosen)
+        whole: String
+        if self.tokens:
+            whole = tuple(map(self.letters.__getitem__, written.codes.tolist()))
+        else:
+            points = np.array([ord(letter) for letter in self.letters], "<u4")
+            whole = points[written.codes].tobytes().decode("utf-32-le", "surrogatepass")
+        return [whole[start:end] for start, end in pairwise(written.starts.tolist())]
+
+    def _of_rows(self, rows: Codes) -> Written:
+        starts = np.arange(len(rows) + 1, dtype=np.int64) * self.length
+        return Written(self.letters, self.tokens, self.length, len(rows), rows.reshape(-1), starts)
+
+
+@dataclass(frozen=True, eq=False)
+class Written(Block):
+    """String `i` has the letters whose places in `letters` are `codes[starts[i]:starts[i + 1]]`."""
+
+    codes: Codes
+    starts: Codes
+
+    @staticmethod
+    def of(letters: tuple[str, ...], tokens: bool, codes: Codes, starts: Codes) -> Written:
+        return Written(letters, tokens, int(np.diff(starts).max(initial=0)), len(starts) - 1, codes, starts)
+
+    def part(self, start: int, count: int) -> Written:
+        starts = self.starts[start : start + count + 1]
+        return Written.of(self.letters, self.tokens, self.codes[starts[0] : starts[-1]], starts - starts[0])
+
+    def written(self, chosen: Codes | None = None) -> Written:
+        if chosen is None:
+            return self
+        lengths, kept = np.diff(self.starts), np.zeros(self.count, bool)
+        kept[chosen] = True
+        starts = np.concatenate(([0], np.cumsum(lengths[kept])))
+        return Written.of(self.letters, self.tokens, self.codes[np.repeat(kept, lengths)], starts)
+
+
+@dataclass(frozen=True)
+class Run(Block):
+    """Strings of one length in the order of the alphabet, from the one numbered `first`."""
+
+    first: int = 0
+
+    def part(self, start: int, count: int) -> Run:
+        return replace(self, first=self.first + start, count=count)
+
+    def verdicts(self, formula: Formula, engine: str = "native", jobs: int | None = None) -> Verdicts:
+        return formula._sweep(self.letters, self.length, self.first, self.count, engine, jobs)
+
+    def written(self, chosen: Codes | None = None) -> Written:
+        numbers = self.first + (np.arange(self.count) if chosen is None else chosen)
+        rows = np.zeros((len(numbers), self.length), code_type(len(self.letters)))
+        for position in reversed(range(self.length)):
+            if not numbers.any():
+                break
+            numbers, rows[:, position] = np.divmod(numbers, len(self.letters))
+        return self._of_rows(rows)
+
+
+@dataclass(frozen=True)
+class Drawn(Block):
+    """Random strings of one length, from the one numbered `first` of those that the seed gives."""
+
+    seed: int
+    first: int = 0
+
+    def part(self, start: int, count: int) -> Drawn:
+        return replace(self, first=self.first + start, count=count)
+
+    def written(self, chosen: Codes | None = None) -> Written:
+        # One raw draw for each letter. NumPy keeps that stream the same in every version, and can jump ahead in it.
+        generator = np.random.PCG64(self.seed)
+        generator.advance(self.first * self.length)
+        codes = np.empty(self.count * self.length, code_type(len(self.letters)))
+        for start in range(0, len(codes), _DRAWS_AT_ONCE):
+            window = codes[start : start + _DRAWS_AT_ONCE]
+            window[:] = generator.random_raw(len(window)) % np.uint64(len(self.letters))
+        rows = codes.reshape(self.count, self.length)
+        return self._of_rows(rows if chosen is None else rows[chosen])
