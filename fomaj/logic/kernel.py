@@ -397,6 +397,7 @@ class Definition:
     body: Expr = field(repr=False)
     cached: bool = False
     span: Span = field(default=NOWHERE, repr=False)
+    is_parameter: bool = field(default=False, repr=False)  # of a module: its users choose the body
     # Of the body and of all that it calls:
     reads_letters: bool = field(init=False, repr=False)
     reads_length: bool = field(init=False, repr=False)

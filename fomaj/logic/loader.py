@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -124,16 +124,24 @@ class _Loader:
                     self.accept = self._define(module, head, where)
 
     def _define(
-        self, module: Module, head: s.Local, where: tuple[s.Local, ...] = (), cached: bool = False
+        self,
+        module: Module,
+        head: s.Local,
+        where: tuple[s.Local, ...] = (),
+        cached: bool = False,
+        is_parameter: bool = False,
     ) -> k.Definition:
         definition = Elaborator(module, self.letters, head.name).definition(head, where, cached)
+        if is_parameter:
+            definition = replace(definition, is_parameter=True)
         if definition.depth > MAX_DEPTH:
             raise head.span.limit(f"`{head.name}`, with all that it calls, is nested more than {MAX_DEPTH} deep")
         self.bounds.admit(definition)
         return definition
 
     def _integer(self, module: Module, item: s.Parameter | s.Setting, value: s.Expression) -> k.Definition:
-        definition = self._define(module, s.Local(item.name, (), s.NamedType("int"), value, span=item.span))
+        head = s.Local(item.name, (), s.NamedType("int"), value, span=item.span)
+        definition = self._define(module, head, is_parameter=True)
         if definition.reads_letters:
             raise item.span.error("a parameter cannot depend on the letters of the string")
         return definition
