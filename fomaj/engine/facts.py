@@ -1,0 +1,240 @@
+"""What is known about the variables in scope, and what follows for an expression.
+
+Every binder has a variable of its own, so a fact about a variable never has to be withdrawn.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from copy import copy
+
+from fomaj.engine import plan as p
+from fomaj.engine import ranges
+from fomaj.engine.linear import Linear, difference, linear
+from fomaj.engine.ranges import INTEGERS, TRUTH, WORDS, Range, hull, times
+from fomaj.engine.traits import CHECKS, traits
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import BOOL, INT, Kind, Op, Query, prim
+
+_PROOF_STEPS = 24
+
+
+class Facts:
+    """`result_of` bounds a call. With `computed`, ranges describe only values that came out without an overflow."""
+
+    def __init__(self, result_of: Callable[[k.Definition], Range], computed: bool = False) -> None:
+        self._result_of, self._computed = result_of, computed
+        self._ranges: dict[k.Expr, Range] = {}
+        self._variables: dict[k.Var, Range] = {}
+        self._order: dict[k.Var, int] = {}
+        self._risky: set[k.Var] = set()
+        self.loops: dict[k.Var, tuple[k.Expr, k.Expr]] = {}
+        self.values: dict[k.Var, k.Expr] = {}
+
+    def assume(self, var: k.Var, known: Range) -> None:
+        self._variables[var] = known.in_memory(var.shape) if self._computed else known
+        self._order.setdefault(var, len(self._order))
+
+    def supposing(self, assumptions: dict[k.Var, Range]) -> Facts:
+        """Facts for a branch where more is known."""
+        other = copy(self)
+        other._ranges, other._variables = {}, {**self._variables, **assumptions}
+        return other
+
+    def enter_loop(self, var: k.Var, start: k.Expr, end: k.Expr) -> None:
+        low = self.range(start).low
+        self.assume(var, Range(low, max(low, self.range(end).high - 1)))
+        self.loops[var] = start, end
+
+    def enter_let(self, var: k.Var, value: k.Expr, strict: bool = False) -> None:
+        self.assume(var, self.range(value))
+        self.values[var] = value
+        if not strict and not self.is_safe(value):
+            self._risky.add(var)
+
+    def enter(self, binder: k.Expr) -> None:
+        match binder:
+            case k.Let(var, value):
+                self.enter_let(var, value, isinstance(binder, p.Strict))
+            case k.Aggregate(_, var, start, end) | p.Scan(_, var, _, start, end):
+                self.enter_loop(var, start, end)
+            case k.Table(var, end):
+                self.enter_loop(var, k.ZERO, end)
+                if self._computed:
+                    self.assume(var, self._variables[var].meet(Range(0, p.MAX_LENGTH)))
+            case p.Pack(var):
+                self.enter_loop(var, k.ZERO, k.Const(64))
+            case k.Repeat(count, step, state, initial, body):
+                self.enter_loop(step, k.ZERO, k.Const(count))
+                if state not in self._variables:
+                    self.assume(state, ranges.anything(state.shape))
+                    self.assume(state, self.range(initial).join(self.supposing({}).range(body)))
+
+    def is_safe(self, expr: k.Expr, given: frozenset[k.Var] = frozenset()) -> bool:
+        """Whether no declared range can fail in it, once the variables `given` have been computed."""
+        return not traits(expr) & CHECKS and self._risky.isdisjoint(expr.free - given)
+
+    def range(self, expr: k.Expr) -> Range:
+        if isinstance(expr, k.Var):
+            return self._variables[expr]
+        if (found := self._ranges.get(expr)) is None:
+            if expr.BINDS:
+                self.enter(expr)
+            found = TRUTH if expr.shape is BOOL else self._range(expr)
+            found = self._ranges[expr] = found.in_memory(expr.shape) if self._computed else found
+        return found
+
+    def _range(self, expr: k.Expr) -> Range:
+        of = self.range
+        match expr:
+            case k.Const(value):
+                return hull((value,))
+            case k.Prim(op, operands):
+                return ranges.of_primitive(op, *[of(operand) for operand in operands])
+            case k.Index(table):
+                return of(table).parts[0].join(ranges.blank(expr.shape))
+            case k.Length(table):
+                return of(table)._replace(parts=(), declared=None)
+            case k.Field(record, place):
+                return of(record).parts[place]
+            case k.If(_, then, otherwise):
+                return of(then).join(of(otherwise))
+            case k.Let(_, _, body) | p.Remembered(_, _, body):
+                return of(body)
+            case k.Call(definition):
+                return self._result_of(definition)
+            case k.Check(value, declared):
+                return of(value).meet(self.of_type(declared))
+            case k.Aggregate(kind, _, start, end, body) | p.Scan(kind, _, _, start, end, body):
+                return self._aggregated(kind, of(start), of(end), of(body))
+            case k.Table(_, end, body):
+                return Range(max(0, of(end).low), max(0, of(end).high), (of(body),))
+            case k.Row(entries):
+                return Range(len(entries), len(entries), (_joined(map(of, entries)),))
+            case k.Record(_, fields):
+                return Range(0, 0, tuple(map(of, fields)))
+            case k.Repeat(_, _, state):
+                return of(state)
+            case k.Input(query):
+                return Range(0 if query is Query.LENGTH else -1, p.MAX_LENGTH)
+            case p.Setting(_, low, high):
+                return Range(low, high)
+            case k.Data(constants):
+                known = hull((constants.least, constants.greatest))
+                for longest in reversed(constants.longest):
+                    known = Range(0, longest, (known,))
+                return known._replace(low=known.high)
+            case p.Flat(constants):
+                size = constants.entries.size
+                return Range(size, size, (Range(constants.least, constants.greatest),))
+            case p.Bitwise(p.Bits.ONES | p.Bits.LOWEST):
+                return Range(0, 64)
+            case p.Bitwise() | p.Window() | p.Pack():
+                return WORDS
+        return ranges.anything(expr.shape)
+
+    @staticmethod
+    def _aggregated(kind: Kind, start: Range, end: Range, body: Range) -> Range:
+        match kind:
+            case Kind.COUNT | Kind.SUM:
+                trips = max(0, end.high - start.low)
+                return hull((0, times(trips, body.low), times(trips, body.high)))
+            case Kind.FIRST:
+                return Range(min(start.low, end.low), end.high)
+            case Kind.LAST:
+                return Range(start.low - 1, max(start.high, end.high) - 1)
+        return hull((0, body.low, body.high))
+
+    def of_type(self, declared: k.Type) -> Range:
+        parts = tuple(map(self.of_type, declared.parts))
+        if declared.end is None:
+            return ranges.anything(declared.shape)._replace(parts=parts)
+        start = declared.start or k.ZERO
+        # A limit is compared in full, so it is not cut to a word as a computed value is.
+        exact = Facts(self._result_of) if self._computed else self
+        low = exact.range(start).low
+        return Range(low, max(low, exact.range(declared.end).high - 1), parts, (start, declared.end))
+
+    def at_most(self, a: k.Expr, b: k.Expr, slack: int = 0) -> bool:
+        """Whether `a <= b + slack` can be shown."""
+        return self._nonnegative(difference(b, a).shifted(slack), [_PROOF_STEPS])
+
+    def of_form(self, form: Linear) -> Range:
+        low: float = form.constant
+        high = low
+        for atom, weight in form.weights.items():
+            known = self.range(atom)
+            low += weight * (known.low if weight > 0 else known.high)
+            high += weight * (known.high if weight > 0 else known.low)
+        return Range(low, high)
+
+    def _nonnegative(self, form: Linear, steps: list[int]) -> bool:
+        """Replaces the atoms by their bounds, those with the innermost variables first, until intervals decide."""
+        if max(map(abs, (form.constant, *form.weights.values()))) > p.GREATEST_WORD:
+            return False
+        if (known := self.of_form(form)).low >= 0 or known.high < 0 or steps[0] <= 0:
+            return known.low >= 0
+        steps[0] -= 1
+        for atom in sorted(form.weights, key=self._lateness, reverse=True):
+            weight, rest = form.weights[atom], form.without(atom)
+            if isinstance(atom, k.Prim) and atom.op is Op.DIV:
+                if isinstance(divisor := atom.operands[1], k.Const) and divisor.value > 0:
+                    dividend = linear(atom.operands[0]).shifted(1 - divisor.value if weight > 0 else 0)
+                    scaled = rest.scaled(divisor.value).plus(dividend, weight)
+                    return self._nonnegative(scaled.shifted(divisor.value - 1), steps)
+            elif found := self._bounds(atom, upper=weight < 0):
+                combine, bounds = found
+                return combine(self._nonnegative(rest.plus(bound, weight), steps) for bound in bounds)
+        return False
+
+    def _lateness(self, atom: k.Expr) -> tuple[int, int]:
+        return max([self._order[var] for var in atom.free], default=-1), atom.size
+
+    def _bounds(self, atom: k.Expr, upper: bool) -> tuple[Callable[[Iterable[bool]], bool], list[Linear]] | None:
+        """Bounds on one side of an atom: `any` if each of them holds, and `all` if only one of them needs to."""
+        match atom:
+            case k.Var() if atom in self.loops:
+                start, end = self.loops[atom]
+                return any, [linear(end).shifted(-1) if upper else linear(start)]
+            case k.Var() if atom in self.values and atom.shape is INT:
+                return any, [linear(self.values[atom])]
+            case k.Length(k.Var() as table) if isinstance(value := self.values.get(table), k.Table):
+                return any, [linear(prim(Op.GREATER, value.end, k.ZERO))]
+            case k.Prim(Op.LESSER | Op.GREATER as op, operands):
+                return any if upper == (op is Op.LESSER) else all, [linear(operand) for operand in operands]
+            case k.Aggregate(Kind.FIRST, _, start, end) | p.Scan(Kind.FIRST, _, _, start, end):
+                return all, [linear(end)] + ([] if upper else [linear(start)])
+            case k.Aggregate(Kind.LAST, _, start, end) | p.Scan(Kind.LAST, _, _, start, end):
+                return all, [linear(bound).shifted(-1) for bound in ((start, end) if upper else (start,))]
+        return None
+
+    def trips(self, start: k.Expr, end: k.Expr) -> float:
+        """A bound on the length of a range."""
+        return max(0, min(self.of_form(difference(end, start)).high, self.range(end).high - self.range(start).low))
+
+    def may_overflow(self, node: k.Expr) -> bool:
+        """Whether this node itself may pass 64 bits, its parts having values."""
+        match node:
+            case k.Const(value):
+                return not p.LEAST_WORD <= value <= p.GREATEST_WORD
+            case k.Prim(Op.ADD | Op.SUB | Op.MUL | Op.DIV as op, operands):
+                return not ranges.of_primitive(op, *map(self.range, operands)).fits_word
+            case k.Data(constants):
+                return not Range(constants.least, constants.greatest).fits_word
+        return False
+
+    def may_fail(self, expr: k.Expr) -> bool:
+        """For an expression without loops or calls."""
+        for node in k.walk(expr):
+            if node.BINDS:
+                self.enter(node)
+            if isinstance(node, k.Check) or self.may_overflow(node):
+                return True
+        return False
+
+
+def _joined(known: Iterable[Range]) -> Range:
+    result: Range | None = None
+    for each in known:
+        result = result.join(each) if result else each
+    return result or INTEGERS

@@ -1,0 +1,227 @@
+"""A plan is a kernel expression, with a few more nodes that say how to compute."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from typing import Any
+
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import BOOL, INT, Kind
+
+LEAST_WORD, GREATEST_WORD = -(1 << 63), (1 << 63) - 1
+MAX_LENGTH = (1 << 31) - 1  # of a string or a table, so that a product of two positions fits a word
+
+
+class Variable(k.Var):
+    """It remembers the definition that it was written in, so that an inlined loop is charged to that one."""
+
+    def __init__(self, name: str, shape: k.Shape = INT, origin: str = "") -> None:
+        super().__init__(name, shape)
+        self.origin = origin
+
+
+def origin(var: k.Var) -> str:
+    return var.origin if isinstance(var, Variable) else ""
+
+
+def fresh(var: k.Var, written_in: str = "") -> Variable:
+    return Variable(var.name, var.shape, origin(var) or written_in)
+
+
+@dataclass(frozen=True)
+class Narrow(k.TableShape):
+    """A table of scalars that take less than a word each. It is only ever indexed."""
+
+    bits: int
+    signed: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Setting(k.Expr):
+    """An integer that is worked out before the run, and lies in `low..=high`."""
+
+    key: str
+    low: float
+    high: float
+
+    def _shape(self) -> k.Shape:
+        return INT
+
+
+@dataclass(frozen=True, eq=False)
+class Strict(k.Let):
+    """The value is computed first, needed or not."""
+
+
+@dataclass(frozen=True, eq=False)
+class NarrowTable(k.Table):
+    layout: Narrow
+
+    def _shape(self) -> k.Shape:
+        return self.layout
+
+
+@dataclass(frozen=True, eq=False)
+class Flat(k.Expr):
+    """An array of a data file, read in place as one long row."""
+
+    constants: k.Constants
+
+    def _shape(self) -> k.Shape:
+        dtype = self.constants.entries.dtype
+        return Narrow(INT, 8 * dtype.itemsize, dtype.kind == "i")
+
+
+@dataclass(frozen=True, eq=False)
+class Cursor(k.Expr):
+    """Where a scan keeps its last range and answer. It stands only as the value of a `Let`."""
+
+    def _shape(self) -> k.Shape:
+        return INT
+
+
+@dataclass(frozen=True, eq=False)
+class Scan(k.Expr):
+    """An aggregate that corrects its last answer. The body stays the same for as long as the cursor lives."""
+
+    PARTS, BINDS = ("cursor", "start", "end", "body"), ("var",)
+    kind: Kind
+    var: k.Var
+    cursor: k.Var
+    start: k.Expr
+    end: k.Expr
+    body: k.Expr
+
+    def _shape(self) -> k.Shape:
+        return BOOL if self.kind is Kind.EXISTS else INT
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(k.Expr):
+    """Room for `Remembered` values."""
+
+    PARTS = ("length",)
+    length: k.Expr
+
+    def _shape(self) -> k.Shape:
+        return k.TableShape(INT)
+
+
+@dataclass(frozen=True, eq=False)
+class Remembered(k.Expr):
+    """The scalar `body`, which the index determines. It is computed once if the index has a cell."""
+
+    PARTS = ("cells", "index", "body")
+    cells: k.Expr
+    index: k.Expr
+    body: k.Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Scatter(k.Expr):
+    """A table of `size` entries: entry `a` aggregates `weights[j]` over the `j` with `keys[j] = least + a`.
+
+    A sum adds the weights. A first or last gives 1 + the `j` whose weight is not 0, or 0 if there is none.
+    """
+
+    PARTS = ("keys", "weights", "least", "size")
+    kind: Kind
+    keys: k.Expr
+    weights: k.Expr
+    least: k.Expr
+    size: k.Expr
+
+    def _shape(self) -> k.Shape:
+        return k.TableShape(INT)
+
+
+@dataclass(frozen=True, eq=False)
+class Pack(k.Expr):
+    """The word whose bit `var` is the truth of `body`, for `var` in `0..64`."""
+
+    PARTS, BINDS = ("body",), ("var",)
+    var: k.Var
+    body: k.Expr
+
+    def _shape(self) -> k.Shape:
+        return INT
+
+
+@dataclass(frozen=True, eq=False)
+class Window(k.Expr):
+    """The 64 bits of a packed row from bit `offset + 64 * word` on. They are known to lie in the row."""
+
+    PARTS = ("row", "offset", "word")
+    row: k.Expr
+    offset: k.Expr
+    word: k.Expr
+
+    def _shape(self) -> k.Shape:
+        return INT
+
+
+class Bits(StrEnum):
+    AND = auto()
+    OR = auto()
+    XOR = auto()
+    ONES = auto()  # how many bits are set
+    LOWEST = auto()  # the place of the lowest of them, or 64
+
+
+@dataclass(frozen=True, eq=False)
+class Bitwise(k.Expr):
+    PARTS = ("operands",)
+    op: Bits
+    operands: tuple[k.Expr, ...]
+
+    def _shape(self) -> k.Shape:
+        return INT
+
+
+def is_scalar(shape: k.Shape) -> bool:
+    return shape is INT or shape is BOOL
+
+
+def rebound(node: k.Expr, variables: Sequence[k.Var], parts: Sequence[k.Expr]) -> k.Expr:
+    """A node that binds variables, with other variables and parts."""
+    fields: dict[str, Any] = dict(zip((*node.BINDS, *node.PARTS), (*variables, *parts), strict=True))
+    return replace(node, **fields)  # type: ignore[type-var]
+
+
+def renamed(root: k.Expr, substitution: Mapping[k.Var, k.Expr] | None = None) -> k.Expr:
+    """A copy that binds variables of its own."""
+    names = dict(substitution or {})
+
+    def copy(node: k.Expr) -> k.Expr:
+        if isinstance(node, k.Var):
+            return names.get(node, node)
+        if not node.BINDS:
+            return node.with_parts([copy(part) for part in node.parts])
+        outside, variables = [copy(part) for part in node.parts[:-1]], [fresh(var) for var in node.bound]
+        names.update(zip(node.bound, variables, strict=True))
+        return rebound(node, variables, [*outside, copy(node.parts[-1])])
+
+    return copy(root)
+
+
+def replaced(root: k.Expr, replacements: Mapping[k.Expr, k.Expr]) -> k.Expr:
+    if root in replacements:
+        return replacements[root]
+    return root.with_parts([replaced(part, replacements) for part in root.parts])
+
+
+def likeness(root: k.Expr) -> tuple[object, ...]:
+    """Equal for expressions that differ only in the names of the variables that they bind."""
+    numbers: dict[k.Expr, int] = {}
+    words: list[object] = []
+    for node in k.walk(root):
+        numbers.update((var, len(words) + at) for at, var in enumerate(node.bound))
+        if node.parts:
+            labels = [name for name in node.__match_args__ if name not in node.PARTS + node.BINDS]
+            words.append((type(node), len(node.parts), *[getattr(node, name) for name in labels]))
+            words += [None] * len(node.BINDS)
+        else:
+            words.append(numbers.get(node, node))
+    return tuple(words)

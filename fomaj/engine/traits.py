@@ -1,0 +1,82 @@
+"""What evaluating an expression may involve, found once for each node."""
+
+from weakref import WeakKeyDictionary
+
+from fomaj.engine import plan as p
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import Op
+
+# Plain integers, since the planner tests them millions of times.
+LOOPS, SCANS, CALLS, ALLOCATES, CHECKS, NAMES, LETTERS = (1 << bit for bit in range(7))
+HEAVY = LOOPS | CALLS | ALLOCATES
+
+_of_definitions: WeakKeyDictionary[k.Definition, int] = WeakKeyDictionary()
+
+
+def traits(expr: k.Expr) -> int:
+    found: int | None = expr.__dict__.get("_traits")
+    if found is None:
+        found = _own(expr)
+        for part in expr.parts:
+            found |= traits(part)
+        expr.__dict__["_traits"] = found
+    return found
+
+
+def _own(expr: k.Expr) -> int:
+    match expr:
+        case k.Var() | k.Prim() | k.Const():
+            return 0
+        case k.Aggregate() | k.Repeat() | p.Remembered():
+            return LOOPS
+        case k.Table() | p.Cells() | p.Scatter():
+            return LOOPS | ALLOCATES
+        case k.Row():
+            return ALLOCATES
+        case p.Scan():
+            return SCANS
+        case k.Let():
+            return NAMES
+        case k.Input(query):
+            return 0 if query is k.Query.LENGTH else LETTERS
+        case k.Check(_, declared):
+            return CHECKS | (LOOPS if _checks_entries(declared) else 0)
+        case k.Call(definition):
+            if definition not in _of_definitions:
+                _of_definitions[definition] = traits(definition.body) & (CHECKS | LETTERS)
+            return CALLS | _of_definitions[definition] | (0 if p.is_scalar(expr.shape) else ALLOCATES)
+    return 0
+
+
+def _checks_entries(declared: k.Type) -> bool:
+    if isinstance(declared.shape, k.TableShape):
+        return any(declared.parts[0].limits())
+    return any(map(_checks_entries, declared.parts))
+
+
+def is_light(expr: k.Expr) -> bool:
+    """Whether it takes a bounded number of instructions."""
+    return not traits(expr) & (HEAVY | SCANS)
+
+
+def demanded(expr: k.Expr) -> frozenset[k.Var]:
+    """The free variables that every evaluation needs."""
+    found: frozenset[k.Var] | None = expr.__dict__.get("_demanded")
+    if found is None:
+        found = expr.__dict__["_demanded"] = _demanded(expr) if expr.parts and expr.free else expr.free
+    return found
+
+
+def _demanded(expr: k.Expr) -> frozenset[k.Var]:
+    parts = expr.parts
+    match expr:
+        case k.If(condition, then, otherwise):
+            return demanded(condition) | demanded(then) & demanded(otherwise)
+        case k.Let(var, value, body):
+            needed = demanded(body)
+            return needed - {var} | demanded(value) if var in needed or isinstance(expr, p.Strict) else needed
+        case k.Prim(Op.AND | Op.OR):
+            parts = parts[:1]
+        case _ if expr.BINDS or isinstance(expr, p.Remembered):
+            parts = parts[:-1]
+    return frozenset().union(*[demanded(part) for part in parts])
