@@ -10,15 +10,23 @@ from fomaj.errors import FomajError, LimitError
 
 if TYPE_CHECKING:
     from fomaj.formula import Formula, load, parse
+    from fomaj.transformer.model import Transformer
+    from fomaj.transformer.needs import bits_needed
+    from fomaj.transformer.translation import translate
+    from fomaj.transformer.verification import verify
 
 # Each name is imported on first use, so that checking a formula loads no big-number library.
 _HOMES = {
+    "Transformer": "fomaj.transformer.model",
+    "bits_needed": "fomaj.transformer.needs",
+    "translate": "fomaj.transformer.translation",
+    "verify": "fomaj.transformer.verification",
     "Formula": "fomaj.formula",
     "load": "fomaj.formula",
     "parse": "fomaj.formula",
 }
 
-__all__ = ["FomajError", "Formula", "LimitError", "load", "parse"]
+__all__ = ["FomajError", "Formula", "LimitError", "Transformer", "bits_needed", "load", "parse", "translate", "verify"]
 
 
 def __getattr__(name: str) -> Any:

@@ -17,6 +17,10 @@ Function: TypeAlias = Literal["sqrt", "sin", "cos"]
 class Number:
     value: Fraction
 
+    @staticmethod
+    def of(integer: int) -> "Number":
+        return Number(Fraction(integer))
+
 
 @dataclass(frozen=True)
 class Variable:

@@ -1,0 +1,113 @@
+"""A transformer, as users hold it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from fomaj.errors import FomajError
+from fomaj.transformer.arithmetic import Arithmetic, ErrorBits, choose
+from fomaj.transformer.loader import load_spec, spec_from_dict
+from fomaj.transformer.results import Progress, Result, is_undecided, reported
+from fomaj.transformer.spec import Spec
+from fomaj.transformer.values import sign
+
+if TYPE_CHECKING:
+    from fomaj.transformer.direct import Evaluator, Outcome
+
+_EVALUATORS_KEPT = 256
+
+
+class Transformer:
+    """A transformer spec: `Transformer.load(path)`, or `Transformer(keys)` with the keys that a file would hold."""
+
+    def __init__(self, keys: Mapping[str, Any] | Spec) -> None:
+        if isinstance(keys, str | os.PathLike):
+            raise FomajError("Transformer(...) takes the keys of a spec; read a file with Transformer.load(path)")
+        self._spec = keys if isinstance(keys, Spec) else spec_from_dict(keys)
+        self._evaluators: dict[Arithmetic, Evaluator] = {}
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Transformer:
+        """The spec in a JSON or TOML file."""
+        return cls(load_spec(path))
+
+    @property
+    def name(self) -> str | None:
+        return self._spec.name
+
+    @property
+    def alphabet(self) -> tuple[str, ...]:
+        return self._spec.alphabet
+
+    def run(
+        self,
+        string: str | Sequence[str],
+        *,
+        exact: bool = False,
+        precision: int | str | None = None,
+        error_bits: int | str | None = None,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Evaluates the transformer directly, with GMP, MPFR or Arb, on a str or a sequence of tokens.
+
+        With no arithmetic named, it is exact where the spec allows that, and has 24 bits elsewhere.
+        """
+        return self._run(string, choose(self._spec, exact=exact, precision=precision, error_bits=error_bits), progress)
+
+    def accepts(
+        self,
+        string: str | Sequence[str],
+        *,
+        exact: bool = False,
+        precision: int | str | None = None,
+        error_bits: int | str | None = None,
+    ) -> bool:
+        """Whether the value that `run` finds is above 0."""
+        return self.run(string, exact=exact, precision=precision, error_bits=error_bits).accepted
+
+    def tokenize(self, text: str) -> list[str]:
+        """Plain text as tokens of the alphabet, by the tokenizer that was imported with the model."""
+        from fomaj.transformer.tokenizer import tokenize
+
+        return tokenize(self._spec, text)
+
+    def __repr__(self) -> str:
+        spec = self._spec
+        return f"<Transformer {spec.name or spec.source!r}: width {spec.width}, {len(spec.layers)} blocks>"
+
+    def __reduce__(self) -> tuple[type[Transformer], tuple[Spec]]:
+        return type(self), (self._spec,)
+
+    def _run(self, string: str | Sequence[str], arithmetic: Arithmetic, progress: Progress | None = None) -> Result:
+        tokens = self._tokens(string)
+        outcome = self._outcome(tokens, arithmetic, progress)
+        if outcome.value is None:
+            return Result(None, False, False, False, outcome.undefined)
+        value = reported(outcome.value, arithmetic, len(tokens))
+        undecided = is_undecided(value, arithmetic, len(tokens))
+        return Result(value, sign(value) > 0, undecided, isinstance(arithmetic, ErrorBits) and not undecided)
+
+    def _tokens(self, string: str | Sequence[str]) -> list[str]:
+        """The string in the letters of the alphabet."""
+        if isinstance(string, bytes) or not isinstance(string, Sequence):
+            raise FomajError(f"a string is a str or a sequence of tokens, not {type(string).__name__}")
+        return [self.alphabet[row] for row in self._spec.encode(string)]
+
+    def _outcome(
+        self, tokens: Sequence[str], arithmetic: Arithmetic, progress: Progress | None = None, *, trace: bool = False
+    ) -> Outcome:
+        from fomaj.transformer.direct import Evaluator  # translating needs no big-number library
+
+        if arithmetic not in self._evaluators:
+            if len(self._evaluators) >= _EVALUATORS_KEPT:
+                self._evaluators.clear()
+            self._evaluators[arithmetic] = Evaluator(self._spec, arithmetic)
+        told = progress and (lambda done, total: progress("direct", done / max(total, 1)))
+        return self._evaluators[arithmetic].evaluate(tokens, trace=trace, progress=told)
+
+
+def require_transformer(model: object) -> None:
+    if not isinstance(model, Transformer):
+        raise FomajError(f"a model is a fomaj.Transformer, not {type(model).__name__}; see Transformer.load(path)")

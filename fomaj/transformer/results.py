@@ -1,0 +1,74 @@
+"""A transformer's value on a string, and the verdict that follows from it."""
+
+import decimal
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+from fomaj.transformer.arithmetic import Arithmetic, ErrorBits
+from fomaj.transformer.values import Enclosure, Float, Value, show, sign
+
+Number: TypeAlias = Fraction | Float
+
+# Told which side is at work on a string, and the part of that work that is done.
+Progress: TypeAlias = Callable[[Literal["direct", "formula"], float], None]
+
+# A float below 2^-(K + this) is reported as 0 under --error-bits: as a fraction it could have 2^p bits.
+NEGLIGIBLE_BITS = 4096
+
+
+@dataclass(frozen=True)
+class Result:
+    """`value` is a Fraction, or a Float under a precision, or None with the reason in `undefined`.
+
+    It is `undecided` when it is 0 or, under `error_bits`, at most 2^-K in size. Any other verdict under `error_bits`
+    is `certified`: it is that of the real-valued transformer (Corollary 16).
+    """
+
+    value: Number | None
+    accepted: bool
+    undecided: bool
+    certified: bool
+    undefined: str | None = None
+
+
+def tolerance(arithmetic: Arithmetic, n: int) -> Fraction:
+    """How far a computed value may be from the one that the arithmetic defines."""
+    return Fraction(1, 1 << arithmetic.bits(n)) if isinstance(arithmetic, ErrorBits) else Fraction(0)
+
+
+def reported(value: Value, arithmetic: Arithmetic, n: int) -> Number:
+    """Under --error-bits a value is a fraction. An enclosure stands for its middle, or for 0 if it holds 0."""
+    if isinstance(value, Enclosure):
+        return value.middle if sign(value) else Fraction(0)
+    if isinstance(value, Float) and isinstance(arithmetic, ErrorBits):
+        is_negligible = value.e + value.m.bit_length() < -arithmetic.bits(n) - NEGLIGIBLE_BITS
+        return Fraction(0) if is_negligible else value.as_fraction()
+    return value
+
+
+def is_undecided(value: Number, arithmetic: Arithmetic, n: int) -> bool:
+    return value.m == 0 if isinstance(value, Float) else abs(value) <= tolerance(arithmetic, n)
+
+
+def note_margin(margins: dict[int, Fraction], arithmetic: Arithmetic, length: int, value: Number | None) -> None:
+    if isinstance(arithmetic, ErrorBits) and isinstance(value, Fraction):
+        margins[length] = min(abs(value), margins.get(length, abs(value)))
+
+
+def in_decimal(value: Number, digits: int = 6) -> str:
+    """A value for people, to so many digits."""
+    numerator, denominator, exponent = (
+        (value.m, 1, value.e) if isinstance(value, Float) else (value.numerator, value.denominator, 0)
+    )
+    if abs(exponent) > decimal.MAX_EMAX:
+        return show(value)
+    # Only the leading bits matter, and Decimal converts a long integer in quadratic time.
+    above, below = (max(0, part.bit_length() - 4 * digits - 64) for part in (numerator, denominator))
+    with decimal.localcontext(prec=digits + 20, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN) as context:
+        scale = decimal.Decimal(2) ** (exponent + above - below)
+        result = decimal.Decimal(numerator >> above) / (denominator >> below) * scale
+        context.prec = digits
+        result = result.normalize()
+    return f"{result:f}" if -5 <= result.adjusted() < digits else f"{result:e}"

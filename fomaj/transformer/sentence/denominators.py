@@ -1,0 +1,115 @@
+"""A common denominator for expressions, as one variable runs over the positions.
+
+The product of all the denominators would do, but has N times their bits. Their least common multiple is out of reach in
+general, so the form of each expression is used to come close to it.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Literal, TypeAlias
+
+from fomaj.transformer.expressions import (
+    Binary,
+    Compare,
+    Exponential,
+    Name,
+    Negate,
+    Number,
+    Power,
+    Rational,
+    is_integer,
+    variables,
+)
+from fomaj.transformer.sentence import terms
+from fomaj.transformer.sentence.bits import LCM_BITS, NO_BITS, Bits
+
+# An integer of at most this many times N divides an lcm(1, 2, ...) that is still short.
+_STEEPEST = 16
+
+# The numerator of an expression, or else any of the small integers, which all divide one number.
+_Factor: TypeAlias = Rational | Literal["small"]
+
+
+@dataclass(frozen=True)
+class Multiple:
+    text: str  # an Integer of the library
+    bits: Bits
+
+
+def common_denominator(expressions: Iterable[Rational], variable: Name) -> Multiple:
+    """A positive integer that turns each expression into an integer, at every `variable` below N."""
+    factoring = _Factoring(variable)
+    factors: Counter[_Factor] = reduce(or_, map(factoring.denominator, expressions), Counter())
+    multiples = [(factoring.multiple(factor), times) for factor, times in factors.items()]
+    texts = [multiple.text if times == 1 else f"power({multiple.text}, {times})" for multiple, times in multiples]
+    text = f"product([{', '.join(texts)}])" if len(texts) > 1 else texts[0] if texts else "integer(1)"
+    return Multiple(text, sum((multiple.bits * times for multiple, times in multiples), NO_BITS) + 1)
+
+
+class _Factoring:
+    """Factors whose product is a multiple of a value's numerator or denominator in lowest terms, unless it is 0."""
+
+    def __init__(self, variable: Name) -> None:
+        self.variable = variable
+        self.small: dict[Rational, None] = {}
+
+    def denominator(self, expression: Rational) -> Counter[_Factor]:
+        match expression:
+            case Number(value):
+                return self.numerator(Number.of(value.denominator))
+            case Negate(operand):
+                return self.denominator(operand)
+            case Power(base, exponent):
+                return _repeated(self.denominator(base), exponent)
+            case Binary("+" | "-", left, right):
+                return self.denominator(left) | self.denominator(right)
+            case Binary("*", left, right):
+                return self.denominator(left) + self.denominator(right)
+            case Binary("/", left, right):
+                return self.denominator(left) + self.numerator(right)
+        return Counter()
+
+    def numerator(self, expression: Rational) -> Counter[_Factor]:
+        match expression:
+            case Number(value):
+                return Counter([Number.of(abs(value.numerator))] if abs(value.numerator) > 1 else [])
+            case Compare() | Exponential(-1 | 0 | 1, _):
+                return Counter()
+            case Negate(operand):
+                return self.numerator(operand)
+            case Power(base, exponent):
+                return _repeated(self.numerator(base), exponent)
+            case Binary("*", left, right):
+                return self.numerator(left) + self.numerator(right)
+            case Binary("/", left, right):
+                return self.numerator(left) + self.denominator(right)
+        if self.variable in variables(expression) and terms.is_short(expression):
+            bound = terms.magnitude(expression)
+            if bound.power <= 1 and bound.factor <= _STEEPEST:
+                self.small[expression] = None
+                return Counter(["small"])
+        return Counter([expression])
+
+    def multiple(self, factor: _Factor) -> Multiple:
+        """A multiple of the factor's values at all the positions, zeros aside."""
+        if isinstance(factor, str):
+            sizes = [f"abs({terms.term(small)})" for small in self.small]
+            greatest = f"greater({', '.join(sizes)})" if len(sizes) > 1 else sizes[0]
+            slope = max(terms.magnitude(small).factor for small in self.small)
+            return Multiple(f"lcm_upto(max_of({self.variable} < N. {greatest}))", LCM_BITS * slope + 1)
+        bits = terms.length(factor)
+        if isinstance(factor, Number):
+            return Multiple(terms.integer(factor), bits)
+        text = f"divisor({terms.integer(factor) if is_integer(factor) else f'numerator({terms.rational(factor)})'})"
+        if self.variable not in variables(factor):
+            return Multiple(text, bits)
+        if isinstance(factor, Exponential):  # its exponent only grows, so its last value is a multiple of the others
+            return Multiple(f"(let {self.variable} := N - 1 in {text})", bits)
+        return Multiple(f"product([{self.variable} < N. {text}])", bits.for_each_position())
+
+
+def _repeated(factors: Counter[_Factor], times: int) -> Counter[_Factor]:
+    return Counter({factor: count * times for factor, count in factors.items()})

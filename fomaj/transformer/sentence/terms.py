@@ -1,0 +1,131 @@
+"""The expressions of a spec, written in the language: with short integers where they fit, else with the library's."""
+
+from fomaj.transformer.expressions import (
+    Binary,
+    Compare,
+    Exponential,
+    Negate,
+    Number,
+    Power,
+    Rational,
+    Variable,
+    is_integer,
+    parts,
+)
+from fomaj.transformer.magnitudes import Bound, largest_value
+from fomaj.transformer.numerals import bits_of
+from fomaj.transformer.sentence.bits import Bits
+from fomaj.transformer.sentence.tables import SHORT_LIMIT, limbs
+
+# A term is right at every length. It is chosen if it also fits a machine word on strings of up to this many letters.
+_LONGEST_EXPECTED = 1 << 20
+_MARKERS = 2
+
+_OPERATIONS = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "//": "floor_divide", "%": "modulo"}
+_SUM, _PRODUCT, _SIGNED, _POWER, _ATOM = range(5)
+
+
+def magnitude(expression: Rational) -> Bound:
+    return largest_value(expression, _MARKERS)
+
+
+def is_short(expression: Rational) -> bool:
+    match expression:
+        case Compare():
+            return True
+        case Exponential(base, _):
+            return abs(base) <= 1
+    if not (is_integer(expression) and all(map(is_short, parts(expression)))):
+        return False
+    bound = magnitude(expression)
+    return bound.factor * _LONGEST_EXPECTED**bound.power < SHORT_LIMIT
+
+
+def term(expression: Rational, tightness: int = _SUM) -> str:
+    """A short integer, in parentheses if it binds less tightly than its place demands."""
+    text, own = _term(expression)
+    return text if own >= tightness else f"({text})"
+
+
+def _term(expression: Rational) -> tuple[str, int]:
+    match expression:
+        case Number(value):
+            return str(value), _ATOM if value >= 0 else _SIGNED
+        case Variable(name):
+            return name, _ATOM
+        case Negate(operand):
+            return f"-{term(operand, _POWER)}", _SIGNED
+        case Binary(operator, left, right):
+            level = _SUM if operator in ("+", "-") else _PRODUCT
+            return f"{term(left, level)} {operator} {term(right, level + 1)}", level
+        case Power(base, exponent):
+            return f"{term(base, _ATOM)}^{exponent}", _POWER
+        case Compare(relation, left, right):
+            return f"one_if({comparison(relation.replace('==', '='), left, right)})", _ATOM
+        case Exponential(0, polynomial):
+            return f"one_if({term(polynomial)} = 0)", _ATOM
+        case Exponential(unit, polynomial):
+            return f"(if {term(polynomial, _PRODUCT)} % 2 = 0 then 1 else {unit})", _ATOM
+
+
+def comparison(relation: str, left: Rational, right: Rational) -> str:
+    if is_short(left) and is_short(right):
+        return f"{term(left)} {relation} {term(right)}"
+    return f"compare({rational(left)}, {rational(right)}) {relation} 0"
+
+
+def integer(expression: Rational) -> str:
+    """An Integer of the library, for an expression that `is_integer`."""
+    match expression:
+        case _ if is_short(expression):
+            return f"integer({term(expression)})"
+        case Number(value):
+            return f"long({limbs(int(value))})"
+        case Negate(operand):
+            return f"negate({integer(operand)})"
+        case Binary(operator, left, right):
+            return f"{_OPERATIONS[operator]}({integer(left)}, {integer(right)})"
+        case Power(base, exponent):
+            return f"power({integer(base)}, {exponent})"
+        case Exponential(constant, polynomial):
+            return f"power({integer(Number.of(constant))}, {term(polynomial)})"
+    raise AssertionError(expression)
+
+
+def rational(expression: Rational) -> str:
+    """A Rational of the library."""
+    match expression:
+        case _ if is_integer(expression):
+            return f"rational({term(expression)}, 1)" if is_short(expression) else f"whole({integer(expression)})"
+        case Number(value):
+            return _quotient(Number.of(value.numerator), Number.of(value.denominator))
+        case Binary("/", left, right) if is_integer(left) and is_integer(right):
+            return _quotient(left, right)
+        case Binary(operator, left, right):
+            return f"{_OPERATIONS[operator]}({rational(left)}, {rational(right)})"
+        case Negate(operand):
+            return f"negate({rational(operand)})"
+        case Power(base, exponent):
+            return f"power({rational(base)}, {exponent})"
+    raise AssertionError(expression)
+
+
+def _quotient(left: Rational, right: Rational) -> str:
+    if is_short(left) and is_short(right):
+        return f"rational({term(left)}, {term(right)})"
+    return f"fraction({integer(left)}, {integer(right)})"
+
+
+def length(expression: Rational) -> Bits:
+    """The bits of every numerator and denominator that the library meets on the way. It never reduces a fraction."""
+    match expression:
+        case Number(value):
+            return Bits.of(bits_of(value))
+        case Variable() | Exponential():
+            return Bits.holding(magnitude(expression))
+        case Negate(operand):
+            return length(operand)
+        case Power(base, exponent):
+            return length(base) * exponent
+        case Binary(_, left, right) | Compare(_, left, right):
+            return length(left) + length(right) + 1

@@ -1,0 +1,144 @@
+"""A transformer as one sentence (Theorems 7, 13 and 14), and how the sentence's values are read."""
+
+import math
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+
+from fomaj._files import replacing, write_text
+from fomaj.errors import FomajError
+from fomaj.formula import Formula
+from fomaj.logic import kernel as k
+from fomaj.logic.loader import load_text
+from fomaj.numbers.tables import read_float, read_integer, read_rational
+from fomaj.transformer.arithmetic import Arithmetic, Exact, choose
+from fomaj.transformer.model import Transformer, require_transformer
+from fomaj.transformer.results import Number, reported
+from fomaj.transformer.sentence import write_sentence
+from fomaj.transformer.sentence.tables import Words
+from fomaj.transformer.values import Float
+
+MAX_LEVELS = 16
+_DATA_SUFFIX = ".safetensors"
+_DATA_FILE = f"sentence.fom{_DATA_SUFFIX}"
+
+
+class Translation(Formula):
+    """The sentence that `translate` made: a Formula that also has a `text`, and a `value` on each string."""
+
+    def __init__(self, model: Transformer, arithmetic: Arithmetic, levels: int | None = None) -> None:
+        if levels is not None and not (type(levels) is int and 0 <= levels <= MAX_LEVELS):
+            raise FomajError(f"--levels must be an integer from 0 to {MAX_LEVELS}, not {levels!r}")
+        self._model, self._arithmetic, self._levels = model, arithmetic, levels
+        self._sentence = write_sentence(model._spec, arithmetic, levels)
+        self._scratch = _store(self._sentence.stored) if self._sentence.stored else None
+        folder = self._scratch and Path(self._scratch.name)
+        super().__init__(load_text(self.text, f"the translation of {model._spec.source}", folder))
+        call = self._call
+        self._width = call("digits::D")
+        self._answer = _definition(
+            "answer", k.Call(self._program.sentence(), ()), self._width, _only_if(call("defined"), call("T"))
+        )
+
+    @property
+    def text(self) -> str:
+        """The sentence, as a .fom file would hold it."""
+        return self._sentence.text(_DATA_FILE)
+
+    @property
+    def arithmetic(self) -> str:
+        """As it is given to a command: `--precision 24`."""
+        return str(self._arithmetic)
+
+    def save(self, path: str | os.PathLike[str]) -> Path | None:
+        """Writes the .fom file. A large model's weights go into `path` + ".safetensors", which is then returned."""
+        data_file = Path(f"{os.fspath(path)}{_DATA_SUFFIX}")
+        if self._scratch is not None:
+            if os.path.exists(path) and not os.path.isfile(path):
+                raise FomajError(f"cannot write {path}: a sentence with a data file needs an ordinary file")
+            with replacing(data_file) as draft:
+                shutil.copyfile(Path(self._scratch.name) / _DATA_FILE, draft)
+        write_text(path, self._sentence.text(data_file.name))
+        return None if self._scratch is None else data_file
+
+    def value(self, string: str | Sequence[str], *, engine: str = "native", jobs: int | None = None) -> Number | None:
+        """The transformer's value as the sentence computes it, or None where it is undefined."""
+        tokens = self._model._tokens(string)
+        _, value = self._verdict_and_value(tokens, engine, jobs)
+        return None if value is None else reported(value, self._arithmetic, len(tokens))
+
+    def __reduce__(self) -> tuple[type["Translation"], tuple[Transformer, Arithmetic, int | None]]:
+        return type(self), (self._model, self._arithmetic, self._levels)
+
+    def _verdict_and_value(self, tokens: Sequence[str], engine: str, jobs: int | None) -> tuple[bool, Number | None]:
+        accepted, width, values = self._evaluate(self._answer, (), tokens, engine, jobs)
+        if len(values) == 0:
+            return bool(accepted), None
+        is_exact = isinstance(self._arithmetic, Exact)
+        return bool(accepted), read_rational(values[0], width) if is_exact else Float(*read_float(values[0], width))
+
+    def _activations(self, tokens: Sequence[str], engine: str, jobs: int | None) -> list[dict[int, list[Number]]]:
+        """The rows that the sentence computes after the input and after each block, by position."""
+        stages = k.Row(tuple(self._call(f"x{stage}") for stage in range(len(self._model._spec.layers) + 1)))
+        probe = _definition("activations", self._width, self._call("read"), stages)
+        width, read, matrices = self._evaluate(probe, (), tokens, engine, jobs)
+        rows = [self._rows(matrix, width) for matrix in matrices]
+        whole = self._sentence.whole_stages
+        return [dict(enumerate(own, 0 if stage < whole else read[0])) for stage, own in enumerate(rows)]
+
+    def _rows(self, matrix: k.Value, width: int) -> list[list[Number]]:
+        if not isinstance(self._arithmetic, Exact):
+            return [[Float(*read_float(entry, width)) for entry in row] for row in matrix]
+        numerators, factors = matrix
+        denominator = math.prod(read_integer(factor, width) for factor in factors)
+        # Like the library, this takes x / 0 as 0: only a damaged sentence has such a denominator.
+        unit = Fraction(1, denominator) if denominator else Fraction(0)
+        return [[read_integer(entry, width) * unit for entry in row] for row in numerators]
+
+    def _call(self, name: str) -> k.Expr:
+        return k.Call(self._program.definition(name), ())
+
+
+def translate(
+    model: Transformer,
+    *,
+    exact: bool = False,
+    precision: int | str | None = None,
+    error_bits: int | str | None = None,
+    levels: int | None = None,
+) -> Translation:
+    """One FO[M, BIT] sentence that accepts what the transformer accepts, at every length.
+
+    `precision` and `error_bits` may be polynomials in n, such as "n+8". With no arithmetic named, it is exact where
+    the spec allows that, and has 24 bits elsewhere. `levels` is the number of cheap levels before the residue stage.
+    """
+    require_transformer(model)
+    return Translation(model, choose(model._spec, exact=exact, precision=precision, error_bits=error_bits), levels)
+
+
+def _store(tables: dict[str, Words]) -> tempfile.TemporaryDirectory[str]:
+    """Moves the tables from memory into a data file, in a folder that lasts as long as the result is kept."""
+    from safetensors import SafetensorError
+    from safetensors.numpy import save_file
+
+    try:
+        scratch = tempfile.TemporaryDirectory(prefix="fomaj-", ignore_cleanup_errors=True)
+        save_file(tables, Path(scratch.name) / _DATA_FILE)
+    except (OSError, SafetensorError) as error:
+        raise FomajError(f"cannot write the sentence's data to the temporary folder: {error}") from None
+    tables.clear()
+    return scratch
+
+
+def _definition(name: str, *parts: k.Expr) -> k.Definition:
+    """Several values as one, so that they share the work on a string."""
+    shape = k.RecordShape(name, tuple(map(str, range(len(parts)))), tuple(part.shape for part in parts))
+    return k.Definition(name, (), (), k.Type.plain(shape), k.Record(shape, parts))
+
+
+def _only_if(condition: k.Expr, value: k.Expr) -> k.Expr:
+    """A table of the one value, or an empty one."""
+    return k.Table(k.Var("i"), k.If(condition, k.ONE, k.ZERO), value)
