@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from fomaj.errors import FomajError
@@ -111,3 +111,14 @@ class Transformer:
 def require_transformer(model: object) -> None:
     if not isinstance(model, Transformer):
         raise FomajError(f"a model is a fomaj.Transformer, not {type(model).__name__}; see Transformer.load(path)")
+
+
+def several(strings: Iterable[str | Sequence[str]]) -> Iterator[str | Sequence[str]]:
+    """The strings of a collection, which must have some: an answer about none would say nothing."""
+    if isinstance(strings, str) or not isinstance(strings, Iterable):
+        raise FomajError(f"`strings` is a list of strings, not one {type(strings).__name__}")
+    count = 0
+    for count, string in enumerate(strings, 1):  # noqa: B007 - read after the loop
+        yield string
+    if not count:
+        raise FomajError("there are no strings to evaluate")

@@ -9,10 +9,9 @@ from fractions import Fraction
 from fomaj.errors import FomajError
 from fomaj.transformer.arithmetic import ErrorBits, Exact, Precision, allows
 from fomaj.transformer.error_bounds import working_precision
-from fomaj.transformer.model import Transformer, require_transformer
+from fomaj.transformer.model import Transformer, require_transformer, several
 from fomaj.transformer.plot import plot_needs, require_plottable
 from fomaj.transformer.polynomials import Polynomial
-from fomaj.transformer.verification import several
 
 DEFAULT_MAX_BITS = 64
 MOST_BITS = 4096

@@ -8,7 +8,7 @@ from itertools import product, zip_longest
 from fomaj.errors import FomajError
 from fomaj.transformer.arithmetic import Arithmetic, ErrorBits, Precision
 from fomaj.transformer.error_bounds import working_precision
-from fomaj.transformer.model import Transformer
+from fomaj.transformer.model import Transformer, several
 from fomaj.transformer.polynomials import Polynomial
 from fomaj.transformer.results import NEGLIGIBLE_BITS, Number, Progress, is_undecided, note_margin, reported, tolerance
 from fomaj.transformer.translation import Translation, translate
@@ -103,17 +103,6 @@ def verify(
     for check in checks:
         note_margin(margins, sentence._arithmetic, check.length, check.formula)
     return Verification(sentence.arithmetic, checks, dict(sorted(margins.items())))
-
-
-def several(strings: Iterable[str | Sequence[str]]) -> Iterator[str | Sequence[str]]:
-    """The strings of a collection, which must have some: an answer about none would say nothing."""
-    if isinstance(strings, str) or not isinstance(strings, Iterable):
-        raise FomajError(f"`strings` is a list of strings, not one {type(strings).__name__}")
-    count = 0
-    for count, string in enumerate(strings, 1):  # noqa: B007 - read after the loop
-        yield string
-    if not count:
-        raise FomajError("there are no strings to evaluate")
 
 
 def require_few_letters(alphabet: tuple[str, ...]) -> None:

@@ -118,10 +118,9 @@ class _Body:
         self.narrowing = max((k for k, block in enumerate(spec.layers) if isinstance(block, Attention)), default=0)
 
     def define(self, name: str, type_: str, value: str) -> str:
-        one_line = f"def {name}: {type_} := {value}"
-        self.lines.append(
-            one_line if len(one_line.split("\n")[0]) <= _WIDTH else f"def {name}: {type_} :=\n    {value}"
-        )
+        head = f"def {name}: {type_} :="
+        fits = len(head) + len(value.partition("\n")[0]) < _WIDTH
+        self.lines.append(f"{head} {value}" if fits else f"{head}\n    {value}")
         return name
 
     def inputs(self) -> list[str]:
