@@ -1,10 +1,12 @@
 """Reading the files that people save, and writing ours whole or not at all."""
 
 import codecs
+import io
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from fomaj.errors import FomajError, LimitError
@@ -29,17 +31,31 @@ def shipped(folder: str) -> Path:
 
 def decode(data: bytes, name: str) -> str:
     """The text in `data`, without a byte-order mark, and with every line ending in a line feed."""
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), "utf-8-sig")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        family = encoding.removesuffix("-sig").upper()
-        raise FomajError(f"{name}:{line}: this is not {family} text; save the file as UTF-8") from None
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise FomajError(f"{name}:{line}: a NUL character, as in a binary or unmarked UTF-16 file; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return "".join(decode_stream([data], name))
+
+
+def decode_stream(chunks: Iterable[bytes], name: str) -> Iterator[str]:
+    """`decode`, piece by piece."""
+    chunks, head, line = filter(None, chunks), b"", 1
+    while any(mark.startswith(head) for mark, _ in _MARKS) and (more := next(chunks, b"")):
+        head += more
+    encoding = next((encoding for mark, encoding in _MARKS if head.startswith(mark)), "utf-8")
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    is_first = encoding == "utf-8"  # the other decoders drop the mark themselves
+    for chunk in chain([head], chunks, [b""]):
+        try:
+            text = decoder.decode(chunk, final=not chunk)
+        except UnicodeDecodeError as error:
+            line += error.object[: error.start].decode(error.encoding, "replace").count("\n")
+            raise FomajError(f"{name}:{line}: this is not {encoding.upper()} text; save the file as UTF-8") from None
+        if "\0" in text:
+            line += text.count("\n", 0, text.index("\0"))
+            raise FomajError(
+                f"{name}:{line}: a NUL character, as in a binary or unmarked UTF-16 file; save it as UTF-8"
+            )
+        if text:
+            yield text.removeprefix("\ufeff") if is_first else text
+            line, is_first = line + text.count("\n"), False
 
 
 def read_text(path: str | os.PathLike[str], limit: int = MAX_TEXT_BYTES) -> str:

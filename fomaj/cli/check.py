@@ -1,30 +1,158 @@
 """`fomaj check`."""
 
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any
+
 import click
 
 from fomaj.cli import options
-from fomaj.cli.output import emit, emit_json, progress
-from fomaj.formula import Formula
-from fomaj.workbench.display import quoted, text_of
-from fomaj.workbench.sources import Source
+from fomaj.cli.output import emit, emit_json, line_width, note, progress, table
+from fomaj.workbench.display import counted, named, quantity, quoted, text_of
+
+if TYPE_CHECKING:
+    from fomaj.engine.watching import Profile
+    from fomaj.formula import Formula
+    from fomaj.workbench.blocks import Block, String, Verdicts
+    from fomaj.workbench.sources import Source
+
+_PROFILE_ROWS = 20
+_VERDICT = ("reject", "accept")
 
 
 @click.command("check")
 @options.formula_argument
 @options.strings_options()
+@click.option("--explain", is_flag=True, help="Give the witnesses, counterexamples and votes that decided.")
+@click.option("--show", "shown", metavar="NAME", multiple=True, help="Print a definition at every position.")
+@click.option("--count", is_flag=True, help="Print only how many strings are accepted.")
+@click.option("--profile", is_flag=True, help="Report time and table sizes by definition, on standard error.")
 @options.engine_option
 @options.jobs_option
+@options.scheduler_option
 @options.json_option
-def command(formula: Formula, strings: Source, engine: str, jobs: int | None, as_json: bool) -> int:
-    """Decide which strings satisfy a formula."""
-    rejected = False
-    with progress("checking", strings.total(formula.alphabet)) as shown:
-        for string in strings.over(formula.alphabet):
-            accepted = formula.accepts(string, engine, jobs)
-            rejected |= not accepted
-            if as_json:
-                emit_json(string=text_of(string), accepted=accepted)
-            else:
-                emit(f"{'accept' if accepted else 'reject'}  {quoted(string)}")
-            shown.advance()
-    return int(rejected)
+def command(
+    formula: Formula,
+    strings: Source,
+    explain: bool,
+    shown: tuple[str, ...],
+    count: bool,
+    profile: bool,
+    engine: str,
+    jobs: int | None,
+    scheduler: str | None,
+    as_json: bool,
+) -> int:
+    """Decide which strings satisfy a formula.
+
+    FORMULA is a .fom file or the name of an example. The exit status is 0 if every string is accepted, and otherwise 1.
+    """
+    from fomaj.engine.watching import profiling
+    from fomaj.workbench.languages import OfFormula
+    from fomaj.workbench.running import Runner
+    from fomaj.workbench.sweeps import tally, verdicts
+
+    if count and (explain or shown):
+        raise click.UsageError("--count prints no strings, so it does not go with --explain or --show")
+    if profile and (engine == "reference" or scheduler is not None):
+        raise click.UsageError("--profile measures compiled code on this machine: drop --engine or --scheduler")
+    language = OfFormula(formula, engine)
+    details = _Details(formula, explain, shown, engine, jobs) if explain or shown else None
+    blocks = _watching_letters(formula, strings.blocks(formula.alphabet))
+    with profiling() if profile else nullcontext() as measured:
+        try:
+            with progress("checking", strings.total(formula.alphabet)) as state:
+                runner = Runner(jobs, scheduler, state.advance, note)
+                if count:
+                    accepted, total = tally(language, blocks, runner)
+                    _print_tally(accepted, total, as_json)
+                    return int(accepted < total)
+                status = 0
+                for part, decided in verdicts(language, blocks, runner):
+                    (details.print if details else _print_verdicts)(part, decided, as_json)
+                    status |= not decided.all()
+                return status
+        finally:  # a run that had to be interrupted is the one most worth a profile
+            if measured is not None:
+                _print_profile(measured)
+
+
+def _print_tally(accepted: int, total: int, as_json: bool) -> None:
+    if as_json:
+        emit_json(count=accepted, total=total)
+    else:
+        emit(f"{quantity(accepted)} of {counted(total, 'string')} accepted")
+
+
+def _print_verdicts(part: Block, decided: Verdicts, as_json: bool) -> None:
+    pairs = zip(part.each(), decided.tolist(), strict=True)
+    if as_json:
+        ends = (', "accepted": false}', ', "accepted": true}')
+        emit("\n".join([f'{{"string": {json.dumps(text_of(string))}{ends[accepted]}' for string, accepted in pairs]))
+    else:
+        emit("\n".join([f"{_VERDICT[accepted]}  {quoted(string)}" for string, accepted in pairs]))
+
+
+class _Details:
+    """Prints each verdict with its explanation and the definitions that were asked for."""
+
+    def __init__(self, formula: Formula, explain: bool, shown: tuple[str, ...], engine: str, jobs: int | None) -> None:
+        from fomaj.workbench.grid import Tabulation
+        from fomaj.workbench.probes import Prober
+
+        self.prober = Prober(formula, engine, jobs) if explain else None
+        self.tabulations = [Tabulation(formula, name, engine, jobs) for name in dict.fromkeys(shown)]
+
+    def print(self, part: Block, decided: Verdicts, as_json: bool) -> None:
+        for string, accepted in zip(part.each(), decided.tolist(), strict=True):
+            self._print_one(string, accepted, as_json)
+
+    def _print_one(self, string: String, accepted: bool, as_json: bool) -> None:
+        from dataclasses import asdict
+        from textwrap import indent
+
+        from fomaj.workbench.explanation import explain_with
+        from fomaj.workbench.grid import render
+
+        grids = [tabulation.on(string) for tabulation in self.tabulations]
+        why = explain_with(self.prober, string, accepted) if self.prober else None
+        if as_json:
+            extra: dict[str, Any] = {"shown": {grid.name: grid.values for grid in grids}} if grids else {}
+            if why is not None:
+                extra["explanation"] = [asdict(reason) for reason in why.reasons]
+            emit_json(string=text_of(string), accepted=accepted, **extra)
+        else:
+            sections = filter(None, [render(grids, line_width() - 2) if grids else "", str(why or "")])
+            emit(f"{_VERDICT[accepted]}  {quoted(string)}\n" + indent("\n\n".join(sections), "  "))
+
+
+def _watching_letters(formula: Formula, blocks: Iterator[Block]) -> Iterator[Block]:
+    """With no alphabet to refuse them, stray characters would change the verdicts in silence."""
+    from fomaj.workbench.spelling import is_easily_missed
+
+    mentioned, is_watching = formula._program.letters, formula.alphabet is None
+    for block in blocks:
+        if is_watching and not block.tokens:
+            tokens = [letter for letter in mentioned if len(letter) > 1]
+            strays = [letter for letter in block.letters if is_easily_missed(letter) and letter not in mentioned]
+            if tokens:
+                note(f"note: {quoted(tokens[0])} is no single character, so it occurs in no string without --tokens")
+            elif strays:
+                note(f"note: a string holds {named(strays[0])}, which counts as a letter; an alphabet would refuse it")
+            is_watching = not (tokens or strays)
+        yield block
+
+
+def _print_profile(profile: Profile) -> None:
+    rows = profile.rows()
+    total = sum(row.seconds for row in rows)
+    cells = [
+        (row.definition, f"{row.seconds:.3f}", f"{row.seconds / (total or 1):.0%}", f"{row.table_bytes:,}")
+        for row in rows[:_PROFILE_ROWS]
+    ]
+    note(table(("definition", "seconds", "share", "largest table (bytes)"), cells, "<"))
+    if len(rows) > _PROFILE_ROWS:
+        note(f"and {len(rows) - _PROFILE_ROWS} more")

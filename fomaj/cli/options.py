@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import click
 
-if TYPE_CHECKING:
-    from pathlib import Path
+from fomaj._examples import FORMULA, SPEC, locate
+from fomaj.cli.output import note
 
+if TYPE_CHECKING:
     from fomaj.formula import Formula
-    from fomaj.workbench.sources import Source
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
-COUNT = click.IntRange(min=0)
+COUNT, POSITIVE = click.IntRange(min=0), click.IntRange(min=1)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
-jobs_option = click.option(
-    "--jobs", "-j", type=click.IntRange(min=1), metavar="COUNT", help="Threads to use.  [default: all cores]"
-)
+jobs_option = click.option("--jobs", "-j", type=POSITIVE, metavar="COUNT", help="Threads to use.  [default: all cores]")
 levels_option = click.option(
     "--levels",
     type=COUNT,
@@ -36,6 +35,7 @@ engine_option = click.option(
     default="native",
     help="Compiled code, or the textbook semantics.  [default: native]",
 )
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 text_option = click.option("-e", "text", metavar="TEXT", help="The formula itself, in place of a file.")
 
 
@@ -53,14 +53,21 @@ def _decorated(command: Command, *parameters: Decorator) -> Command:
     return command
 
 
+def find(name: str, *suffixes: str) -> Path:
+    """A file or an example. A name with a suffix may mean a file in another folder, so taking the example is said."""
+    path = locate(name, *suffixes)
+    if path != Path(name) and name == path.name:
+        note(f"note: there is no file {name} here, so this is the example of that name")
+    return path
+
+
 def read_formula(path: str | None, text: str | None) -> Formula:
     from fomaj.formula import load, parse
-    from fomaj.workbench.examples import FORMULA, locate
 
     if text is not None and path is None:
         return parse(text)
     if path is not None and text is None:
-        return load(locate(path, FORMULA))
+        return load(find(path, FORMULA))
     raise click.UsageError("give one formula: a file, the name of an example, or -e TEXT")
 
 
@@ -78,13 +85,7 @@ def formula_argument(command: Command) -> Command:
 
 def spec_argument(command: Command) -> Command:
     """SPEC, as `spec`: the path of the file, or of the example with that name."""
-
-    def find(context: click.Context, parameter: click.Parameter, name: str) -> Path:
-        from fomaj.workbench.examples import SPEC, locate
-
-        return locate(name, SPEC)
-
-    return click.argument("spec", callback=find)(command)
+    return click.argument("spec", callback=lambda context, parameter, name: find(name, SPEC))(command)
 
 
 def arithmetic_options(command: Command) -> Command:
@@ -102,54 +103,33 @@ def arithmetic_options(command: Command) -> Command:
     )
 
 
-def strings_options(default_up_to: int | None = None) -> Decorator:
+def strings_options(default_up_to: int | None = None, *, arguments: bool = True) -> Decorator:
     """STRINGS and `--tokens`, as `strings`."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def with_strings(**given: Any) -> Any:
-            own = {name: given.pop(name) for name in ("typed", "file", "up_to", "random", "length", "seed", "tokens")}
-            return command(strings=_source(default_up_to, **own), **given)
+        def with_strings(file: str | None, tokens: bool, typed: tuple[str, ...] = (), **others: Any) -> Any:
+            from fomaj.workbench.sources import Lines, Typed, choose
+
+            if typed and file is not None:
+                raise click.UsageError("give the strings as arguments or with --strings, not both")
+            listed = (
+                Typed(typed, tokens=tokens) if typed else None if file is None else Lines(file, note, tokens=tokens)
+            )
+            made = {name: others.pop(name) for name in ("up_to", "random", "length", "seed")}
+            if listed is None and all(value is None for value in made.values()):
+                made["up_to"] = default_up_to
+            return command(strings=choose(listed, **made, tokens=tokens), **others)
 
         return _decorated(
             with_strings,
-            click.argument("typed", metavar="[STRING]...", nargs=-1),
+            *[click.argument("typed", metavar="[STRING]...", nargs=-1)] * arguments,
             click.option("--strings", "file", metavar="FILE", help="One string a line; - is standard input."),
             click.option("--up-to", type=COUNT, metavar="N", help="Every string of at most N letters."),
-            click.option("--random", type=click.IntRange(min=1), metavar="COUNT", help="So many random strings."),
+            click.option("--random", type=POSITIVE, metavar="COUNT", help="So many random strings."),
             click.option("--length", type=COUNT, metavar="N", help="The length of the random strings."),
             click.option("--seed", type=COUNT, metavar="S", help="The seed of the random strings.  [default: 0]"),
             tokens_option,
         )
 
     return decorate
-
-
-def _source(
-    default_up_to: int | None,
-    typed: tuple[str, ...],
-    file: str | None,
-    up_to: int | None,
-    random: int | None,
-    length: int | None,
-    seed: int | None,
-    tokens: bool,
-) -> Source:
-    from fomaj.workbench.sources import Lines, Random, Typed, UpTo
-
-    choices = "arguments, --strings FILE, --up-to N or --random COUNT --length N"
-    if sum(way is not None for way in (typed or None, file, up_to, random)) > 1:
-        raise click.UsageError(f"give the strings in one way only: {choices}")
-    if random is not None:
-        if length is None:
-            raise click.UsageError("--random needs --length N")
-        return Random(random, length, seed or 0, tokens=tokens)
-    if length is not None or seed is not None:
-        raise click.UsageError("--length and --seed go with --random COUNT")
-    if typed:
-        return Typed(typed, tokens=tokens)
-    if file is not None:
-        return Lines(file, tokens=tokens)
-    if (up_to := default_up_to if up_to is None else up_to) is None:
-        raise click.UsageError(f'no strings were given: use {choices}; "" is the empty string')
-    return UpTo(up_to, tokens=tokens)

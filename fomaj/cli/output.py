@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from fomaj.workbench.display import duration, quantity, visible, width
+from fomaj.workbench.display import LINE_WIDTH, duration, quantity, visible, width
 
 QUIET_SECONDS = 2.0  # a shorter run shows no progress
 _REDRAW_SECONDS = 0.2
@@ -46,6 +46,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = 
         return cell + gap if side == "<" else gap + cell
 
     return "\n".join("  ".join(map(padded, row, widths, sides)).rstrip() for row in cells)
+
+
+def line_width() -> int:
+    """Output that goes to a file or a pipe does not depend on the terminal."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else LINE_WIDTH
 
 
 def note(text: str) -> None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, TypeAlias
@@ -17,6 +19,7 @@ String: TypeAlias = str | tuple[str, ...]
 Verdicts: TypeAlias = NDArray[np.bool_]
 Codes: TypeAlias = NDArray[np.integer]
 
+LETTERS_AT_ONCE = 1 << 18
 _DRAWS_AT_ONCE = 1 << 20
 
 
@@ -54,6 +57,27 @@ class Block(ABC):
             whole = points[written.codes].tobytes().decode("utf-32-le", "surrogatepass")
         return [whole[start:end] for start, end in pairwise(written.starts.tolist())]
 
+    def string(self, place: int) -> String:
+        return self.part(place, 1).strings()[0]
+
+    def lengths(self) -> list[tuple[int, int]]:
+        """Each length, with the number of strings that have it."""
+        return [(self.length, self.count)]
+
+    def each(self) -> Iterator[String]:
+        """Every string, with few of them in memory at a time."""
+        step = LETTERS_AT_ONCE // (self.length + 1) + 1
+        for start in range(0, self.count, step):
+            yield from self.part(start, min(step, self.count - start)).strings()
+
+    def selected(self, wanted: Verdicts) -> Iterator[list[String]]:
+        """The strings at which `wanted` is true, some at a time. The others cost nothing."""
+        places, step = np.flatnonzero(wanted), LETTERS_AT_ONCE // (self.length + 1) + 1
+        for start in range(0, len(places), step):
+            some = places[start : start + step]
+            first, last = int(some[0]), int(some[-1])
+            yield self.part(first, last + 1 - first).strings(some - first)
+
     def _of_rows(self, rows: Codes) -> Written:
         starts = np.arange(len(rows) + 1, dtype=np.int64) * self.length
         return Written(self.letters, self.tokens, self.length, len(rows), rows.reshape(-1), starts)
@@ -73,6 +97,9 @@ class Written(Block):
     def part(self, start: int, count: int) -> Written:
         starts = self.starts[start : start + count + 1]
         return Written.of(self.letters, self.tokens, self.codes[starts[0] : starts[-1]], starts - starts[0])
+
+    def lengths(self) -> list[tuple[int, int]]:
+        return list(Counter(np.diff(self.starts).tolist()).items())
 
     def written(self, chosen: Codes | None = None) -> Written:
         if chosen is None:

@@ -5,8 +5,10 @@ import math
 import unicodedata
 from collections.abc import Sequence
 
+LINE_WIDTH = 100
 _UNITS = (("years", 365.25 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60))
 _LONGEST_SHOWN = 200
+_LETTERS_LISTED = 12
 
 
 def text_of(string: str | Sequence[str]) -> str:
@@ -27,6 +29,16 @@ def quoted(string: str | Sequence[str]) -> str:
         end = _LONGEST_SHOWN // 5
         return f"{quoted(string[:end])} ... {quoted(string[-end:])} ({len(string):,} letters)"
     return visible(json.dumps(text_of(string), ensure_ascii=False))
+
+
+def named(letter: str) -> str:
+    """A letter in quotes, with its Unicode name if it may look like another."""
+    name = unicodedata.name(letter, "") if len(letter) == 1 and not letter.isascii() else ""
+    return f"{quoted(letter)} ({name.lower()})" if name else quoted(letter)
+
+
+def listing(letters: Sequence[str]) -> str:
+    return ", ".join(map(quoted, letters[:_LETTERS_LISTED])) + ", ..." * (len(letters) > _LETTERS_LISTED)
 
 
 def width(text: str) -> int:

@@ -1,17 +1,19 @@
 """Where strings come from. A source streams, so it may be far larger than memory."""
 
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
 
-from fomaj._files import read_text
 from fomaj.errors import FomajError, LimitError
-from fomaj.workbench.blocks import Block, Drawn, Run, String
+from fomaj.workbench.blocks import LETTERS_AT_ONCE, Block, Drawn, Run, String
+from fomaj.workbench.lines import read_lines
 from fomaj.workbench.spelling import Spelling
 
 MAX_SWEPT_LENGTH = 100_000
 MAX_DRAWN_LENGTH = 1 << 30
-_LETTERS_AT_ONCE = 1 << 16
 
 Alphabet = Sequence[str] | None
 
@@ -30,9 +32,7 @@ class Source(ABC):
     def over(self, alphabet: Alphabet) -> Iterator[String]:
         """One string at a time."""
         for block in self.blocks(alphabet):
-            step = _LETTERS_AT_ONCE // (block.length + 1) + 1
-            for start in range(0, block.count, step):
-                yield from block.part(start, min(step, block.count - start)).strings()
+            yield from block.each()
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,44 @@ class Typed(Source):
 
 
 @dataclass(frozen=True)
+class Given(Source):
+    """Strings from Python: each a `str`, or a sequence of tokens."""
+
+    strings: Iterable[str | Sequence[str]]
+
+    def blocks(self, alphabet: Alphabet) -> Iterator[Block]:
+        spelling, done = Spelling.of(alphabet), 0
+
+        def place(index: int) -> str:
+            return f"string {done + index + 1}"
+
+        for is_text, alike in groupby(self.strings, lambda string: isinstance(string, str)):
+            while batch := _some(alike, place):
+                yield spelling.read(batch, place) if is_text else spelling.read_tokens(batch, place)
+                done += len(batch)
+
+
+def _some(strings: Iterator[Any], place: Callable[[int], str]) -> list[Any]:
+    batch: list[Any] = []
+    letters = 0
+    for string in strings:
+        if not isinstance(string, str | list | tuple):
+            raise FomajError(f"{place(len(batch))} is of type {type(string).__name__}, not a str or a list of tokens")
+        batch.append(string)
+        if (letters := letters + len(string) + 1) > LETTERS_AT_ONCE:
+            break
+    return batch
+
+
+@dataclass(frozen=True)
 class Lines(Source):
     """A file with one string on each line, or standard input for `-`."""
 
     path: str
+    remark: Callable[[str], None] = warnings.warn
 
     def blocks(self, alphabet: Alphabet) -> Iterator[Block]:
-        lines = read_text("/dev/stdin" if self.path == "-" else self.path).rstrip("\n").split("\n")
-        yield Spelling.of(alphabet, self.tokens).read(lines, lambda index: f"{self.path}:{index + 1}")
+        return read_lines(self.path, Spelling.of(alphabet, self.tokens), self.remark)
 
 
 @dataclass(frozen=True)
@@ -97,6 +127,41 @@ class Random(Source):
 
     def total(self, alphabet: Alphabet) -> int:
         return self.count
+
+
+def choose(
+    listed: Source | None = None,
+    up_to: int | None = None,
+    random: int | None = None,
+    length: int | None = None,
+    seed: int | None = None,
+    tokens: bool = False,
+) -> Source:
+    """The one source that these ask for."""
+    ways = "list them, or use --up-to N or --random COUNT --length N"
+    if sum(way is not None for way in (listed, up_to, random)) > 1:
+        raise FomajError(f"the strings are given in several ways; {ways}")
+    if random is not None:
+        if length is None:
+            raise FomajError("--random needs --length N")
+        return Random(random, length, 0 if seed is None else seed, tokens=tokens)
+    if length is not None or seed is not None:
+        raise FomajError("--length and --seed go with --random COUNT")
+    if up_to is not None:
+        return UpTo(up_to, tokens=tokens)
+    if listed is None:
+        raise FomajError(f'no strings were given; {ways}\nhint: "" is the empty string')
+    return listed
+
+
+def given(strings: Iterable[str | Sequence[str]] | None) -> Source | None:
+    if strings is not None and (isinstance(strings, str) or not isinstance(strings, Iterable)):
+        raise FomajError(f"`strings` is a list or another iterable of strings, not one {type(strings).__name__}")
+    return None if strings is None else Given(strings)
+
+
+def one_string(string: str | Sequence[str], alphabet: Alphabet) -> String:
+    return next(Given([string]).over(alphabet))
 
 
 def _required(alphabet: Alphabet, option: str) -> tuple[str, ...]:

@@ -4,15 +4,19 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 
 import numpy as np
 
 from fomaj.errors import FomajError
 from fomaj.workbench.blocks import Codes, Written, code_type
-from fomaj.workbench.display import quoted
+from fomaj.workbench.display import listing, named
 
-_LETTERS_LISTED = 12
+Place = Callable[[int], str]
+
+_QUOTES = "\"'“”„‘’«»"
+_normal = partial(unicodedata.normalize, "NFC")
 
 
 @dataclass(frozen=True)
@@ -26,26 +30,38 @@ class Spelling:
             return Spelling(None, tokens)
         return Spelling(tuple(alphabet), tokens or any(len(letter) != 1 for letter in alphabet))
 
-    def read(self, texts: Sequence[str], place: Callable[[int], str]) -> Written:
+    def read(self, texts: Sequence[str], place: Place) -> Written:
         """The strings that the texts spell. `place` names a text, by its index, in an error."""
-        if not all(map(str.isascii, texts)):
-            texts = [unicodedata.normalize("NFC", text) for text in texts]
+        texts = list(map(_normal, texts))
         if self.tokens:
-            return self.encode(list(map(self._token.findall, texts)), place)
-        points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), "<u4")
-        return self.characters(points, _starts(texts), place)
+            return self._of_tokens(list(map(self._token.findall, texts)), place)
+        return self._of_characters(_points("".join(texts)), _starts(texts), place)
 
-    def characters(self, points: Codes, starts: Codes, place: Callable[[int], str]) -> Written:
-        """The strings whose characters have the code points `points[starts[i]:starts[i + 1]]`."""
+    def read_lines(self, text: str, place: Place) -> Written:
+        """The strings of a text in which each one ends in a line feed."""
+        if self.tokens:
+            return self.read(text.split("\n")[:-1], place)
+        points = _points(_normal(text))
+        is_end = points == ord("\n")
+        ends = np.flatnonzero(is_end)
+        return self._of_characters(points[~is_end], np.concatenate(([0], ends - np.arange(len(ends)))), place)
+
+    def read_tokens(self, strings: Sequence[Sequence[str]], place: Place) -> Written:
+        """Strings that are already split into letters."""
+        for index, string in enumerate(strings):
+            if not all(isinstance(letter, str) and letter for letter in string):
+                raise FomajError(f"{place(index)}: every token must be a str, and not empty")
+        return self._of_tokens([list(map(_normal, string)) for string in strings], place)
+
+    def _of_characters(self, points: Codes, starts: Codes, place: Place) -> Written:
         present = np.zeros(int(points.max(initial=0)) + 1, bool)
         present[points] = True
         found = tuple(map(chr, np.flatnonzero(present)))
         codes = (np.cumsum(present) - 1).astype(code_type(len(found)))[points]
         return self._checked(Written.of(found, False, codes, starts), place)
 
-    def encode(self, strings: Sequence[Sequence[str]], place: Callable[[int], str]) -> Written:
-        """Strings that are already split into letters."""
-        flat = [letter for string in strings for letter in string]
+    def _of_tokens(self, strings: Sequence[Sequence[str]], place: Place) -> Written:
+        flat = list(chain.from_iterable(strings))
         places = {letter: code for code, letter in enumerate(dict.fromkeys(flat))}
         codes = np.fromiter(map(places.__getitem__, flat), code_type(len(places)), len(flat))
         return self._checked(Written.of(tuple(places), True, codes, _starts(strings)), place)
@@ -60,7 +76,7 @@ class Spelling:
     def _known(self) -> frozenset[str]:
         return frozenset(self.alphabet or ())
 
-    def _checked(self, block: Written, place: Callable[[int], str]) -> Written:
+    def _checked(self, block: Written, place: Place) -> Written:
         foreign = np.array([self._is_foreign(letter) for letter in block.letters], bool)
         if not foreign.any():
             return block
@@ -69,15 +85,16 @@ class Spelling:
         letter, position = block.letters[block.codes[at]], at - int(block.starts[index])
         if _is_undecoded(letter):
             raise FomajError(f"{place(index)}: position {position} is not UTF-8 text")
-        message = f"{place(index)}: the letter {_named(letter)} at position {position} is not in the alphabet"
+        message = f"{place(index)}: the letter {named(letter)} at position {position} is not in the alphabet"
         raise FomajError(f"{message}\nhint: {self._hint(letter)}")
 
     def _is_foreign(self, letter: str) -> bool:
         return _is_undecoded(letter) if self.alphabet is None else letter not in self._known
 
     def _hint(self, letter: str) -> str:
-        alphabet = self.alphabet or ()
-        listed = ", ".join(map(quoted, alphabet[:_LETTERS_LISTED])) + ", ..." * (len(alphabet) > _LETTERS_LISTED)
+        listed = listing(self.alphabet or ())
+        if letter[0] in _QUOTES:
+            return f'a string is written without quotes, except that "" is the empty one; the alphabet is {listed}'
         if self.tokens and len(letter) > 1 and self._known.issuperset(letter):
             return f"tokens have spaces between them; the alphabet is {listed}"
         if not self.tokens and letter.isspace():
@@ -94,7 +111,12 @@ def _is_undecoded(letter: str) -> bool:
     return any("\ud800" <= character <= "\udfff" for character in letter)
 
 
-def _named(letter: str) -> str:
-    """With its Unicode name, if it may look like another."""
-    name = unicodedata.name(letter, "") if len(letter) == 1 and not letter.isascii() else ""
-    return f"{quoted(letter)} ({name.lower()})" if name else quoted(letter)
+def _points(text: str) -> Codes:
+    if text.isascii():
+        return np.frombuffer(text.encode(), np.uint8)
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def is_easily_missed(letter: str) -> bool:
+    """Whether it tends to get into a file by accident: a space, a quotation mark, or something invisible."""
+    return letter[0] in _QUOTES or letter.isspace() or not letter.isprintable()

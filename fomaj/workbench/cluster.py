@@ -1,0 +1,153 @@
+"""Tasks on a Dask cluster. A task is a pure function of its block, so Dask may run it again when a worker dies."""
+
+import logging
+import pickle
+import threading
+import time
+import uuid
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from functools import lru_cache
+from importlib.metadata import version
+from typing import Any
+
+from fomaj.errors import FomajError
+from fomaj.workbench.blocks import Block
+from fomaj.workbench.running import Pace, Result, Runner, Task
+
+try:
+    import distributed
+    from distributed.protocol.pickle import dumps
+except ImportError:
+    raise FomajError("--scheduler needs Dask\nhint: install fomaj with the extra `cluster`") from None
+
+CONNECT_SECONDS = 10
+_TASK_SECONDS = 1.0
+_TASKS_PER_WORKER = 3  # in flight, so that none waits for the network
+_POLL_SECONDS = 2
+
+# The direct evaluation sets a precision for its whole process, so a worker runs one task at a time, on all its threads.
+_one_at_a_time = threading.Lock()
+
+
+def on_cluster(runner: Runner, task: Task[Result], blocks: Iterable[Block]) -> Iterator[tuple[Block, Result]]:
+    pace, running = Pace(_TASK_SECONDS), deque[tuple[Block, Any]]()
+    parts = pace.parts(blocks)
+    with _client(runner.scheduler) as client:
+        # Scattered data would die with its worker. The result of a task can be made again.
+        packed = client.submit(bytes, _packed(task), key=f"fomaj-task-{uuid.uuid4().hex}")
+        workers = _Workers(client, runner)
+        try:
+            while True:
+                while len(running) < _TASKS_PER_WORKER * workers.count() and (part := next(parts, None)):
+                    running.append(
+                        (part, client.submit(_work, packed, part, runner.jobs, version("fomaj"), pure=False))
+                    )
+                if not running:
+                    return
+                part, future = running.popleft()
+                outcome, seconds = workers.wait(future)
+                if isinstance(outcome, FomajError):
+                    raise outcome
+                pace.record(part.count, seconds)
+                yield part, outcome
+        finally:
+            for future in (packed, *(future for _, future in running)):
+                future.release()
+
+
+def _packed(task: Task[Result]) -> bytes:
+    try:
+        with _silenced():
+            return bytes(dumps(task))
+    except (pickle.PicklingError, TypeError) as error:
+        raise FomajError(f"the predicate cannot be sent to the cluster: {error}") from None
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """Dask logs a traceback for what is reported here in one line."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@contextmanager
+def _client(scheduler: Any) -> Iterator[Any]:
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    if not isinstance(scheduler, str) or not scheduler.strip():
+        raise FomajError("the scheduler is given by its address, such as tcp://127.0.0.1:8786")
+    with _silenced():
+        try:
+            client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise FomajError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+        with client:
+            yield client
+
+
+class _Workers:
+    """Workers come and go. With none, a sweep waits for the next, and keeps what it has done."""
+
+    def __init__(self, client: Any, runner: Runner) -> None:
+        self.client, self.runner = client, runner
+        self.known: int | None = None
+        self.asked = -float("inf")
+
+    def count(self) -> int:
+        if time.monotonic() - self.asked > _POLL_SECONDS:
+            with self._reporting():
+                found = len(self.client.nthreads())
+            if not found and self.known != 0:
+                self.runner.remark("note: the cluster has no workers; waiting for one")
+            self.known, self.asked = found, time.monotonic()
+        return self.known or 1
+
+    def wait(self, future: Any) -> tuple[Any, float]:
+        while True:
+            with self._reporting():
+                try:
+                    outcome: tuple[Any, float] = future.result(timeout=_POLL_SECONDS)
+                    return outcome
+                except TimeoutError:
+                    pass
+            self.count()
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except distributed.KilledWorker:
+            raise FomajError("the same strings killed several workers\nhint: they may need more memory") from None
+        except (CancelledError, OSError) as error:
+            raise FomajError(f"lost the connection to the Dask scheduler: {error}") from None
+        except Exception as error:
+            if self.client.status != "running":
+                raise FomajError("lost the connection to the Dask scheduler") from None
+            if "fomaj" in str(error.__cause__ or error) and isinstance(error.__cause__ or error, ImportError):
+                raise FomajError("fomaj must be installed on the scheduler and on every worker") from None
+            raise
+
+
+_unpacked = lru_cache(maxsize=4)(pickle.loads)  # what this module packed, as every message of Dask is
+
+
+def _work(packed: bytes, block: Block, jobs: int | None, wanted: str) -> tuple[Any, float]:
+    """On a worker: the result or the user's error, and the seconds that it took."""
+    if (found := version("fomaj")) != wanted:
+        return FomajError(f"a worker has fomaj {found}, and this is {wanted}; install the same on all"), 0.0
+    with _one_at_a_time:
+        try:
+            task = _unpacked(packed)
+            began = time.perf_counter()
+            return task(block, jobs or distributed.get_worker().state.nthreads), time.perf_counter() - began
+        except FomajError as error:
+            return error, 0.0

@@ -1,0 +1,147 @@
+"""The search for a string on which two descriptions of a language differ."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fomaj.errors import FomajError
+from fomaj.workbench.blocks import Block, String
+from fomaj.workbench.display import counted, listing, named, quoted, visible
+from fomaj.workbench.languages import Language, OfTransformer, language
+from fomaj.workbench.running import Runner
+from fomaj.workbench.sources import UpTo, choose, given
+from fomaj.workbench.spelling import Spelling
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """True if no difference was found."""
+
+    counterexample: String | None
+    accepted: tuple[bool, bool] | None  # the two verdicts on it
+    compared: int  # the strings tried, the counterexample included
+    up_to: int | None  # if these were all the strings up to a length
+    names: tuple[str, str]
+    caveats: tuple[str, ...]  # where a transformer is undefined or undecided
+
+    def __bool__(self) -> bool:
+        return self.counterexample is None
+
+    def __str__(self) -> str:
+        if self.counterexample is None or self.accepted is None:
+            tried = counted(self.compared, "string") + ("" if self.up_to is None else f" up to length {self.up_to}")
+            untried = "other" if self.up_to is None else "longer"
+            lines = [f"no difference on the {tried}", f"This is no proof: they may differ on {untried} strings."]
+        else:
+            shortest = "" if self.up_to is None else ", and on no shorter string"
+            sides = zip(self.accepted, self.names, strict=True)
+            lines = [f"they differ on {quoted(self.counterexample)}{shortest}"]
+            lines += [f"{'accept' if accepted else 'reject'}  {name}" for accepted, name in sides]
+        return "\n".join(map(visible, [*lines, *self.caveats]))
+
+
+def compare(
+    first: object,
+    second: object,
+    up_to: int | None = None,
+    *,
+    strings: Iterable[str | Sequence[str]] | None = None,
+    random: int | None = None,
+    length: int | None = None,
+    seed: int | None = None,
+    alphabet: Sequence[str] | None = None,
+    exact: bool = False,
+    precision: int | str | None = None,
+    error_bits: int | str | None = None,
+    jobs: int | None = None,
+    scheduler: Any = None,
+) -> Comparison:
+    """Looks for a string on which two languages differ: with `up_to`, for a shortest one.
+
+    Each is a Formula, a Transformer, a compiled regular expression, or a function from a string to a truth value.
+    Finding no difference proves nothing about the strings that were not tried.
+    """
+    arithmetic = {"exact": exact, "precision": precision, "error_bits": error_bits}
+    pair = Pair(language(first, arithmetic), language(second, arithmetic))
+    pair.require_use_for(arithmetic)
+    source = choose(given(strings), up_to, random, length, seed)
+    blocks = source.blocks(pair.alphabet(alphabet, needed=strings is None))
+    return pair.compare(blocks, Runner(jobs, scheduler), source.length if isinstance(source, UpTo) else None)
+
+
+@dataclass(frozen=True)
+class _Finding:
+    place: int | None  # of the first difference in a block
+    accepted_by_first: bool
+    caveats: tuple[dict[int, str], ...]  # of each side
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: Language
+    second: Language
+
+    @property
+    def has_tokens(self) -> bool:
+        return any(Spelling.of(side.alphabet).tokens for side in (self.first, self.second))
+
+    def require_use_for(self, arithmetic: dict[str, Any]) -> None:
+        is_chosen = any(value is not None and value is not False for value in arithmetic.values())
+        if is_chosen and not any(isinstance(side, OfTransformer) for side in (self.first, self.second)):
+            raise FomajError("--exact, --precision and --error-bits are for a transformer, and neither side is one")
+
+    def alphabet(self, chosen: Sequence[str] | None, needed: bool) -> tuple[str, ...] | None:
+        """The letters to compare on. Both sides must know each, since a side says nothing about a foreign letter."""
+        declared = [(side.name, side.alphabet) for side in (self.first, self.second) if side.alphabet is not None]
+        if chosen is not None:
+            letters = _letters(chosen)
+            for name, own in declared:
+                if foreign := sorted(set(letters) - set(own)):
+                    raise FomajError(f"the letter {named(foreign[0])} is not in the alphabet of {name}: {listing(own)}")
+            return letters
+        if len({frozenset(own) for _, own in declared}) > 1:
+            described = ", and ".join(f"{name} has {listing(own)}" for name, own in declared)
+            raise FomajError(f"the alphabets differ: {described}\nhint: --alphabet chooses letters that both have")
+        if needed and not declared:
+            raise FomajError("neither side has an alphabet\nhint: give one, as in --alphabet ab")
+        return declared[0][1] if declared else None
+
+    def __call__(self, block: Block, jobs: int | None) -> _Finding:
+        first, second = self.first.decide(block, jobs), self.second.decide(block, jobs)
+        differs = first.verdicts != second.verdicts
+        place = int(differs.argmax())
+        return _Finding(place if differs[place] else None, bool(first.verdicts[place]), (first.caveats, second.caveats))
+
+    def compare(self, blocks: Iterable[Block], runner: Runner, up_to: int | None) -> Comparison:
+        names = (self.first.name, self.second.name)
+        compared, doubtful, earliest = 0, [0, 0], ["", ""]
+        for part, found in runner.map(self, blocks):
+            if (place := found.place) is not None:
+                sides = zip(names, found.caveats, strict=True)
+                caveats = [
+                    f"note: {name} has no clear verdict here: {own[place]}" for name, own in sides if place in own
+                ]
+                verdicts = (found.accepted_by_first, not found.accepted_by_first)
+                return Comparison(part.string(place), verdicts, compared + place + 1, up_to, names, tuple(caveats))
+            compared += part.count
+            for side, own in enumerate(found.caveats):
+                if own and not doubtful[side]:
+                    earliest[side] = f"{quoted(part.string(min(own)))}, {own[min(own)]}"
+                doubtful[side] += len(own)
+        if not compared:
+            raise FomajError("there are no strings to compare on")
+        caveats = [
+            f"note: {name} has no clear verdict on {counted(count, 'string')}. On {example}"
+            for name, count, example in zip(names, doubtful, earliest, strict=True)
+            if count
+        ]
+        return Comparison(None, None, compared, up_to, names, tuple(caveats))
+
+
+def _letters(chosen: Sequence[str]) -> tuple[str, ...]:
+    if not isinstance(chosen, Sequence) or not chosen or not all(isinstance(one, str) and one for one in chosen):
+        raise FomajError("an alphabet is a string of letters or a list of tokens, and none may be empty")
+    if isinstance(chosen, str):
+        chosen = unicodedata.normalize("NFC", chosen)
+    return tuple(dict.fromkeys(unicodedata.normalize("NFC", letter) for letter in chosen))

@@ -1,0 +1,141 @@
+"""The ways to describe a language, behind one interface: a formula, a transformer, a pattern, a predicate."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from fomaj.errors import FomajError
+from fomaj.formula import Formula
+from fomaj.workbench.blocks import Block, String, Verdicts
+from fomaj.workbench.display import text_of
+
+if TYPE_CHECKING:
+    from fomaj.transformer.model import Transformer
+
+
+@dataclass(frozen=True)
+class Decided:
+    verdicts: Verdicts
+    caveats: dict[int, str] = field(default_factory=dict)  # by place: why a verdict says less than it seems to
+
+
+class Language(ABC):
+    name: str
+    alphabet: tuple[str, ...] | None = None
+
+    @abstractmethod
+    def decide(self, block: Block, jobs: int | None) -> Decided: ...
+
+
+class OfFormula(Language):
+    def __init__(self, formula: Formula, engine: str = "native", name: str | None = None) -> None:
+        require_formula(formula)._program.sentence()
+        source = formula._program.main.source.name
+        self.formula, self.engine, self.alphabet = formula, engine, formula.alphabet
+        self.name = name or ("the formula" if source.startswith("<") else source)
+
+    def decide(self, block: Block, jobs: int | None) -> Decided:
+        return Decided(block.verdicts(self.formula, self.engine, jobs))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A formula goes to another machine as the files that it was loaded from."""
+        from fomaj.workbench.parcel import pack
+
+        return _unpacked, (pack(self.formula), self.engine, self.name)
+
+
+def _unpacked(files: dict[str, bytes], engine: str, name: str) -> OfFormula:
+    from fomaj.workbench.parcel import unpack
+
+    return OfFormula(unpack(files), engine, name)
+
+
+class OfTransformer(Language):
+    """By the direct evaluation."""
+
+    def __init__(self, model: Transformer, arithmetic: dict[str, Any], name: str | None = None) -> None:
+        from fomaj.transformer.arithmetic import choose
+
+        self.model, self.arithmetic, self.alphabet = model, arithmetic, model.alphabet
+        self.name = f"{name or model.name or 'the transformer'} ({choose(model._spec, **arithmetic)})"
+
+    def decide(self, block: Block, jobs: int | None) -> Decided:
+        decided = Decided(np.empty(block.count, bool))
+        for place, string in enumerate(block.each()):
+            result = self.model.run(string, **self.arithmetic)
+            decided.verdicts[place] = result.accepted
+            if result.undefined:
+                decided.caveats[place] = result.undefined
+            elif result.undecided:
+                decided.caveats[place] = "its value is 0, or too near 0 to tell"
+        return decided
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _of_spec, (self.model._spec, self.arithmetic)
+
+
+def _of_spec(spec: Any, arithmetic: dict[str, Any]) -> OfTransformer:
+    from fomaj.transformer.model import Transformer
+
+    return OfTransformer(Transformer(spec), arithmetic)
+
+
+class OfPredicate(Language):
+    def __init__(self, predicate: Callable[[String], object], name: str | None = None) -> None:
+        own = getattr(predicate, "__name__", "")
+        self.predicate, self.name = predicate, name or (own if own.isidentifier() else "the predicate")
+
+    def decide(self, block: Block, jobs: int | None) -> Decided:
+        return Decided(np.fromiter(map(bool, map(self.predicate, block.each())), bool, block.count))
+
+
+class OfPattern(Language):
+    """It must match the whole string, whose tokens have a space between them."""
+
+    def __init__(self, pattern: re.Pattern[str]) -> None:
+        if not isinstance(pattern.pattern, str):
+            raise FomajError("the regular expression must be compiled from a str, not from bytes")
+        self.pattern, self.name = regex(pattern.pattern, pattern.flags), f"the regex {pattern.pattern}"
+
+    def decide(self, block: Block, jobs: int | None) -> Decided:
+        texts: Any = map(text_of, block.each()) if block.tokens else block.each()
+        return Decided(np.fromiter(map(bool, map(self.pattern.fullmatch, texts)), bool, block.count))
+
+
+def regex(text: str, flags: int = 0) -> re.Pattern[str]:
+    try:
+        return re.compile(unicodedata.normalize("NFC", text), flags)
+    except (re.error, OverflowError) as error:
+        raise FomajError(f"the regular expression does not compile: {error}") from None
+    except RecursionError:
+        raise FomajError("the regular expression is nested too deeply") from None
+
+
+def language(described: object, arithmetic: dict[str, Any], name: str | None = None) -> Language:
+    if isinstance(described, Formula):
+        return OfFormula(described, name=name)
+    if isinstance(described, re.Pattern):
+        return OfPattern(described)
+    if callable(described):
+        return OfPredicate(described, name)
+    from fomaj.transformer.model import Transformer
+
+    if isinstance(described, Transformer):
+        return OfTransformer(described, arithmetic, name)
+    raise FomajError(
+        f"a {type(described).__name__} describes no language\n"
+        "hint: give a Formula, a Transformer, a pattern from re.compile, or a function of a string"
+    )
+
+
+def require_formula(formula: object) -> Formula:
+    if not isinstance(formula, Formula):
+        raise FomajError(f"a {type(formula).__name__} is no Formula\nhint: fomaj.load and fomaj.parse make one")
+    return formula

@@ -1,0 +1,148 @@
+"""The value of any part of a formula, as it was written, at the place where it stands.
+
+A part is evaluated by making a definition of it, so the answers come from the same evaluators as the verdict.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from fomaj.formula import Formula
+from fomaj.logic import kernel as k
+from fomaj.logic import syntax as s
+from fomaj.logic.elaborator import Elaborator, Letters
+from fomaj.logic.loader import _locate
+from fomaj.logic.scopes import Module
+from fomaj.workbench.blocks import String
+
+
+def imported(importer: Module, item: s.Import) -> tuple[str, Module]:
+    alias = item.alias or _locate(importer, item).stem
+    return alias, importer.imports[alias]
+
+
+def names_in(node: s.Node) -> Iterator[s.Name]:
+    pending = [node]
+    while pending:
+        if isinstance(found := pending.pop(), s.Name):
+            yield found
+        pending += s.children(found)
+
+
+@dataclass(frozen=True)
+class Place:
+    """What the names mean at some point of a definition.
+
+    A variable with a value is a local definition that stands for a parameter, whose name no user can write. So it
+    hides, and is hidden by, other names just as the variable was.
+    """
+
+    module: Module  # with only what precedes the definition
+    locals: tuple[s.Local, ...] = ()
+    formals: tuple[s.Formal, ...] = ()
+    values: tuple[k.Value, ...] = ()
+
+    def knowing(self, variable: s.Formal, value: k.Value) -> Place:
+        hidden = f"#{len(self.formals)}"
+        local = s.Local(variable.name, (), None, s.Name(hidden))
+        formal = s.Formal(hidden, variable.type)
+        return Place(self.module, (*self.locals, local), (*self.formals, formal), (*self.values, value))
+
+    def given(self, variables: Sequence[s.Formal], values: Sequence[k.Value]) -> Place:
+        place = self
+        for variable, value in zip(variables, values, strict=True):
+            place = place.knowing(variable, value)
+        return place
+
+    def with_locals(self, locals_: Sequence[s.Local]) -> Place:
+        return replace(self, locals=(*self.locals, *locals_))
+
+    def local(self, use: s.Name) -> tuple[s.Local, Place] | None:
+        """The variable or local definition that a name means, with the place where that stands."""
+        for at, local in reversed(list(enumerate(self.locals))):
+            if local.name == use.name:
+                return (local, replace(self, locals=self.locals[:at])) if local.formals or not use.arguments else None
+        return None
+
+    def needed_by(self, expression: s.Expression) -> tuple[s.Local, ...]:
+        wanted, needed = {name.name for name in names_in(expression)}, []
+        for local in reversed(self.locals):
+            if local.name in wanted:
+                needed.append(local)
+                wanted.update(name.name for name in names_in(local))
+        return tuple(reversed(needed))
+
+
+def is_variable(local: s.Local) -> bool:
+    return isinstance(local.body, s.Name) and local.body.name.startswith("#")
+
+
+class Prober:
+    """Keeps the definitions that it makes, since the next string is likely to ask the same questions."""
+
+    def __init__(self, formula: Formula, engine: str, jobs: int | None) -> None:
+        self.formula, self.engine, self.jobs = formula, engine, jobs
+        self._views: dict[int, Module] = {}
+        self._definitions: dict[tuple[int, s.Local], k.Definition] = {}
+        program = formula._program
+        self._homes = {
+            module.members[item.head.name]: (module, item)
+            for module in (program.main, *program.modules)
+            for item in module.tree.items
+            if isinstance(item, s.Definition)
+        }
+
+    def value(self, expression: s.Expression, place: Place, string: String) -> k.Value:
+        definition = self._definition(expression, place)
+        # Compiling is not worth its time for what has no loop.
+        has_loop = any(
+            isinstance(node, k.Aggregate | k.Table) for d in k.reachable(definition) for node in k.walk(d.body)
+        )
+        return self.formula._evaluate(
+            definition, place.values, string, self.engine if has_loop else "reference", self.jobs
+        )
+
+    def shape(self, expression: s.Expression, place: Place) -> k.Shape:
+        return self._definition(expression, place).body.shape
+
+    def sentence(self) -> tuple[s.Expression, Place]:
+        program = self.formula._program
+        program.sentence()
+        accept = next(item for item in program.tree.items if isinstance(item, s.Accept))
+        return accept.body, Place(self._view(program.main, accept), accept.where)
+
+    def callee(self, use: s.Name, place: Place) -> tuple[s.Definition, Place] | None:
+        """The definition that a name calls, if it calls one, with the place where that stands."""
+        body = self._definition(use, place).body
+        while isinstance(body, k.Let | k.Check):
+            body = body.parts[-1]
+        if not isinstance(body, k.Call) or body.definition not in self._homes:
+            return None
+        module, item = self._homes[body.definition]
+        # A built-in such as `abs` may end in a call that is its argument.
+        return (item, Place(self._view(module, item))) if item.head.name == use.name.rpartition("::")[2] else None
+
+    def _definition(self, expression: s.Expression, place: Place) -> k.Definition:
+        head = s.Local("(explanation)", place.formals, None, s.Let(place.needed_by(expression), expression))
+        key = (id(place.module), head)
+        if key not in self._definitions:
+            self._definitions[key] = Elaborator(place.module, Letters(self.formula.alphabet), head.name).definition(
+                head
+            )
+        return self._definitions[key]
+
+    def _view(self, module: Module, item: s.Item) -> Module:
+        """The module as it was when the item was read. What comes later may hide a name that the item uses."""
+        if id(item) not in self._views:
+            view = replace(module, members={}, imports={})
+            for earlier in module.tree.items:
+                if earlier is item:
+                    break
+                match earlier:
+                    case s.Import():
+                        view.imports.update([imported(module, earlier)])
+                    case s.Definition(s.Local(name)) | s.TypeAlias(name) | s.Record(name) | s.Parameter(name):
+                        view.members[name] = module.members[name]
+            self._views[id(item)] = view
+        return self._views[id(item)]
