@@ -9,11 +9,17 @@ from typing import TYPE_CHECKING, Any
 from fomaj.errors import FomajError, LimitError
 
 if TYPE_CHECKING:
+    from fomaj._examples import examples
+    from fomaj.engine.watching import profiling
     from fomaj.formula import Formula, load, parse
     from fomaj.transformer.model import Transformer
     from fomaj.transformer.needs import bits_needed
     from fomaj.transformer.translation import translate
     from fomaj.transformer.verification import verify
+    from fomaj.workbench.comparison import compare
+    from fomaj.workbench.explanation import explain
+    from fomaj.workbench.grid import show
+    from fomaj.workbench.sweeps import check, count_words, words
 
 # Each name is imported on first use, so that checking a formula loads no big-number library.
 _HOMES = {
@@ -24,9 +30,35 @@ _HOMES = {
     "Formula": "fomaj.formula",
     "load": "fomaj.formula",
     "parse": "fomaj.formula",
+    "examples": "fomaj._examples",
+    "profiling": "fomaj.engine.watching",
+    "check": "fomaj.workbench.sweeps",
+    "words": "fomaj.workbench.sweeps",
+    "count_words": "fomaj.workbench.sweeps",
+    "compare": "fomaj.workbench.comparison",
+    "explain": "fomaj.workbench.explanation",
+    "show": "fomaj.workbench.grid",
 }
 
-__all__ = ["FomajError", "Formula", "LimitError", "Transformer", "bits_needed", "load", "parse", "translate", "verify"]
+__all__ = [
+    "FomajError",
+    "Formula",
+    "LimitError",
+    "Transformer",
+    "bits_needed",
+    "check",
+    "compare",
+    "count_words",
+    "examples",
+    "explain",
+    "load",
+    "parse",
+    "profiling",
+    "show",
+    "translate",
+    "verify",
+    "words",
+]
 
 
 def __getattr__(name: str) -> Any:
