@@ -32,7 +32,8 @@ class Comparison:
         if self.counterexample is None or self.accepted is None:
             tried = counted(self.compared, "string") + ("" if self.up_to is None else f" up to length {self.up_to}")
             untried = "other" if self.up_to is None else "longer"
-            lines = [f"no difference on the {tried}", f"This is no proof: they may differ on {untried} strings."]
+            lines = [f"no difference on the {tried}, between", *(f"  {name}" for name in self.names)]
+            lines.append(f"This is no proof: they may differ on {untried} strings.")
         else:
             shortest = "" if self.up_to is None else ", and on no shorter string"
             sides = zip(self.accepted, self.names, strict=True)

@@ -77,15 +77,6 @@ class OfTransformer(Language):
                 decided.caveats[place] = "its value is 0, or too near 0 to tell"
         return decided
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _of_spec, (self.model._spec, self.arithmetic)
-
-
-def _of_spec(spec: Any, arithmetic: dict[str, Any]) -> OfTransformer:
-    from fomaj.transformer.model import Transformer
-
-    return OfTransformer(Transformer(spec), arithmetic)
-
 
 class OfPredicate(Language):
     def __init__(self, predicate: Callable[[String], object], name: str | None = None) -> None:

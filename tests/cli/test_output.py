@@ -1,0 +1,37 @@
+import io
+import threading
+
+from fomaj.cli import output
+from fomaj.workbench.display import duration, quantity, quoted
+
+
+class Terminal(io.StringIO):
+    def __init__(self):
+        super().__init__()
+        self.is_drawn = threading.Event()
+
+    def isatty(self):
+        return True
+
+    def flush(self):
+        if "strings" in self.getvalue():
+            self.is_drawn.set()
+
+
+def test_a_terminal_gets_one_line_of_progress_that_is_erased(monkeypatch):
+    monkeypatch.setattr(output, "QUIET_SECONDS", 0)
+    monkeypatch.setattr("sys.stderr", terminal := Terminal())
+    with output.progress("checking", 2000):
+        assert terminal.is_drawn.wait(30)
+    assert terminal.getvalue().startswith("\r\x1b[Kchecking: 0 of 2,000 strings")
+    assert terminal.getvalue().endswith("\r\x1b[K") and "\n" not in terminal.getvalue()
+
+
+def test_a_table_is_aligned_by_what_the_terminal_shows():
+    assert output.table(("name", "n"), [("猫", 10), ("\t", 2)], "<") == "name   n\n猫    10\n\\t     2"
+
+
+def test_large_things_are_written_briefly():
+    assert (quantity(1234), quantity(2**100_000)) == ("1,234", "10^30103")
+    assert [duration(seconds) for seconds in (61, 7200, 1e400)] == ["61 s", "2 hours", "more than 1,000 years"]
+    assert quoted("a" * 10**6).endswith('aaa" (1,000,000 letters)') and len(quoted("a" * 10**6)) < 120

@@ -1,0 +1,129 @@
+import pytest
+
+import fomaj
+from tests.workbench.samples import DYCK, SENTENCES
+
+
+def flat(reasons):
+    return [found for reason in reasons for found in (reason, *flat(reason.reasons))]
+
+
+def reasons(text, string, engine="reference"):
+    return flat(fomaj.explain(fomaj.parse(text), string, engine=engine).reasons)
+
+
+@pytest.mark.parametrize("engine", ["native", "reference"])
+def test_the_counterexample_and_the_counts_are_marked_on_the_string(engine):
+    assert str(fomaj.explain(fomaj.parse(DYCK), "(()))(", engine=engine)).splitlines() == [
+        "(()))(",
+        "    ^   forall x. depth(x) >= 0  is false (counterexample x = 4)",
+        "          depth(x) >= 0  is false (-1 >= 0)",
+        "            depth(x)  is -1 (with x = 4)",
+        '^^            count(y <= x. w[y] = "(")  is 2 (2 of 5)',
+        '  ^^^         count(y <= x. w[y] = ")")  is 3 (3 of 5)',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "remark", "positions"),
+    [
+        ("exists x. Q_b(x)", True, "witness x = 1", (1,)),
+        ("exists x. Q_c(x)", False, "none of 5", ()),
+        ("forall x. not Q_c(x)", True, "all 5", ()),
+        ("forall x < 0. false", True, "the range is empty", ()),
+        ("forall x, y > x. w[x] = w[y] -> y < 4", False, "counterexample x = 0, y = 4", (0, 4)),
+        ("exists x, x < x. x = 2", True, "witness x = 2", None),
+        ("exists k in 7..9. k * k = 64", True, "witness k = 8", ()),
+        ("M x. Q_a(x)", True, "3 of 5", (0, 2, 4)),
+        ("M x in 1..9. Q_a(x)", False, "2 of 8", (2, 4)),
+        ("M x > 2. Q_a(x)", False, "1 of 2", (4,)),
+        ("half x > 2. Q_a(x)", True, "1 of 2", (4,)),
+        ("M x, y < x. w[x] = w[y]", False, "4 of 10", ()),
+        ("w[1] = w[7]", False, 'w[1] is "b", w[7] is off the string', (1,)),
+        ("1 < n < 3 < n", False, "1 < 5 < 3", ()),
+    ],
+)
+def test_what_each_construct_says(text, value, remark, positions):
+    first = reasons(text, "ababa")[0]
+    assert (first.value, first.remark) == (value, remark)
+    assert positions is None or first.positions == positions
+
+
+@pytest.mark.parametrize(
+    ("term", "value", "remark"),
+    [
+        ("min(x. Q_b(x))", 1, "at x = 1"),
+        ("max(x. Q_b(x))", 3, "at x = 3"),
+        ("max(x. Q_c(x))", -1, "none of 5"),
+        ("max_of(x. x % 3)", 2, "at x = 2"),
+        ("sum(x. x)", 10, ""),
+    ],
+)
+def test_what_each_aggregate_says(term, value, remark):
+    second = reasons(f"{term} < 99", "ababa")[1]
+    assert (second.text, second.value, second.remark) == (term, value, remark)
+
+
+@pytest.mark.parametrize(
+    ("text", "deciding"),
+    [
+        ("n > 0 and n > 5 and n > 6", ["n > 5"]),
+        ("n > 0 and n > 1", ["n > 0", "n > 1"]),
+        ("n > 5 or n > 1 or n > 0", ["n > 1"]),
+        ("n > 5 or n > 6", ["n > 5", "n > 6"]),
+        ("n > 0 -> n > 5 -> n > 6", ["n > 5"]),
+        ("n > 0 -> n > 1", ["n > 1"]),
+        ("n > 0 -> n > 5", ["n > 0", "n > 5"]),
+        ("not (n > 0 xor n > 5)", ["n > 0", "n > 5"]),
+        ("if n > 5 then n > 0 else (n > 1)", ["n > 5", "n > 1"]),
+    ],
+)
+def test_only_the_operands_that_decide_are_given(text, deciding):
+    assert [reason.text for reason in reasons(text, "aaa")] == deciding
+
+
+def test_an_operand_that_the_evaluators_pass_over_is_not_evaluated():
+    text = "def small(x: 0..2) := x accept n < 2 and small(n) = 1 or 0 < n < 1 < small(n)"
+    assert [reason.text for reason in reasons(text, "aaa")] == ["n < 2", "0 < n < 1 < small(n)"]
+
+
+def test_names_mean_what_they_meant_where_they_were_written(tmp_path):
+    (tmp_path / "other.fom").write_text("def size := 1 def above(T: table of int, x) := exists i < len(T). T[i] > x")
+    (tmp_path / "main.fom").write_text("""
+        import "other.fom"
+        def early := size = 1
+        def size := 2
+        accept early and forall x < 1. let y := x + 3 in forall x in y..4. near(x) and above([5, 9], 2 * y)
+          where x := 10
+                near(z) := x - z = 7""")
+    explanation = fomaj.explain(fomaj.load(tmp_path / "main.fom"), "a", engine="reference")
+    assert explanation.accepted
+    assert ("size = 1", True, "1 = 1") in [(r.text, r.value, r.remark) for r in flat(explanation.reasons)]
+    (tmp_path / "main.fom").write_text((tmp_path / "main.fom").read_text().replace("forall", "exists"))
+    said = {r.text: r.remark for r in flat(fomaj.explain(fomaj.load(tmp_path / "main.fom"), "a").reasons)}
+    assert (said["x - z = 7"], said["T[i] > x"]) == ("7 = 7", "9 > 6")
+
+
+def test_tokens_are_marked_whole():
+    lines = str(fomaj.explain(fomaj.parse(SENTENCES), ["cat", "the", "cat"])).splitlines()
+    assert [line[:11] for line in lines] == ["cat the cat", "    ^^^    ", "    ^^^    ", "        ^^^"]
+
+
+def test_a_long_string_is_shown_around_its_witnesses():
+    string = "." * 500 + "a" + "." * 500 + "b" + "." * 500
+    head, *rows = str(fomaj.explain(fomaj.parse("(exists x. Q_a(x)) and exists x. Q_b(x)"), string)).splitlines()
+    assert head.endswith("(positions 490 to 509, 991 to 1010)")
+    assert [head[row.index("^")] for row in rows] == ["a", "a", "b", "b"]
+
+
+def test_a_chain_of_thousands_is_cut_short():
+    text = " and ".join(f"n < {limit}" for limit in range(2000, 0, -1))
+    assert [reason.text for reason in reasons(text, "aaa")] == ["n < 3"]
+    explanation = fomaj.explain(fomaj.parse(text), "", engine="reference")
+    assert len(explanation.reasons) == 200 and str(explanation).endswith("left out)")
+
+
+def test_definitions_that_double_at_each_step_are_opened_once():
+    text = "def d0 := n " + " ".join(f"def d{i + 1} := d{i} + d{i}" for i in range(30)) + " accept d30 > 0"
+    explanation = fomaj.explain(fomaj.parse(text), "a", engine="reference")
+    assert len(flat(explanation.reasons)) < 30 and not explanation.is_complete
