@@ -1,6 +1,11 @@
+import random
+import re
+from operator import eq, ge, gt, le, lt, ne
+
 import pytest
 
 import fomaj
+from tests.logic import sentences
 from tests.workbench.samples import DYCK, SENTENCES
 
 
@@ -127,3 +132,31 @@ def test_definitions_that_double_at_each_step_are_opened_once():
     text = "def d0 := n " + " ".join(f"def d{i + 1} := d{i} + d{i}" for i in range(30)) + " accept d30 > 0"
     explanation = fomaj.explain(fomaj.parse(text), "a", engine="reference")
     assert len(flat(explanation.reasons)) < 30 and not explanation.is_complete
+
+
+RELATIONS = {"<": lt, "<=": le, "=": eq, "!=": ne, ">=": ge, ">": gt}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_in_any_sentence_the_remarks_bear_out_the_values(seed):
+    rng = random.Random(seed)
+    sample = sentences.sample(rng, loops=2, wide=False)
+    formula, string = fomaj.parse(sample.text), sentences.string(rng, sample.alphabet, rng.randint(0, 6))
+    explanation = fomaj.explain(formula, string, engine="reference")
+    assert explanation.accepted == formula.accepts(string, engine="reference")
+    for reason in flat(explanation.reasons):
+        kind, parts = re.match(r"\w*", reason.text)[0], reason.remark.split()
+        assert all(0 <= position < len(string) for position in reason.positions)
+        if reason.votes:
+            ayes, voters = reason.votes
+            implied = {"M": 2 * ayes > voters, "half": 2 * ayes >= voters, "forall": ayes == voters, "count": ayes}
+            assert len(reason.positions) <= ayes <= voters
+            assert kind not in implied or reason.value == implied[kind]
+        elif reason.witness and kind in ("exists", "forall"):
+            assert reason.value == (kind == "exists")
+        elif reason.witness and kind in ("min", "max"):
+            assert [*reason.witness.values()] == [reason.value]
+        elif re.fullmatch(r"-?\d+( \S+ -?\d+)+", reason.remark):
+            steps = zip(parts[::2], parts[1::2], parts[2::2], strict=False)
+            assert reason.value == all(RELATIONS[relation](int(a), int(b)) for a, relation, b in steps)
+    assert str(explanation).count("\n") + 1 >= len(flat(explanation.reasons))
