@@ -3,7 +3,6 @@
 import codecs
 import io
 import os
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -77,7 +76,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             yield Path(path)
             return
         target = Path(os.path.realpath(path))
-        draft = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+        draft = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
         try:
             yield draft
             if target.exists():

@@ -34,55 +34,48 @@ class Spelling:
         """The strings that the texts spell. `place` names a text, by its index, in an error."""
         texts = list(map(_normal, texts))
         if self.tokens:
-            return self._of_tokens(list(map(self._token.findall, texts)), place)
-        return self._of_characters(_points("".join(texts)), _starts(texts), place)
+            return self.read_tokens(list(map(re.compile(self._token).findall, texts)), place)
+        return self._checked(*_code_characters(_points("".join(texts))), _starts(texts), False, place)
 
     def read_lines(self, text: str, place: Place) -> Written:
-        """The strings of a text in which each one ends in a line feed."""
+        """The strings of a text in which each one ends in a line feed. No step here is taken once for each line."""
+        text = _normal(text)
         if self.tokens:
-            return self.read(text.split("\n")[:-1], place)
-        points = _points(_normal(text))
-        is_end = points == ord("\n")
-        ends = np.flatnonzero(is_end)
-        return self._of_characters(points[~is_end], np.concatenate(([0], ends - np.arange(len(ends)))), place)
+            letters, codes = _code_tokens(re.findall(f"{self._token}|\n", text))
+        else:
+            letters, codes = _code_characters(_points(text))
+        line_feed = letters.index("\n")
+        ends = np.flatnonzero(is_end := codes == line_feed)
+        codes = codes[~is_end]
+        codes -= codes > line_feed
+        starts = np.concatenate(([0], ends - np.arange(len(ends))))
+        return self._checked(letters[:line_feed] + letters[line_feed + 1 :], codes, starts, self.tokens, place)
 
     def read_tokens(self, strings: Sequence[Sequence[str]], place: Place) -> Written:
         """Strings that are already split into letters."""
         for index, string in enumerate(strings):
             if not all(isinstance(letter, str) and letter for letter in string):
                 raise FomajError(f"{place(index)}: every token must be a str, and not empty")
-        return self._of_tokens([list(map(_normal, string)) for string in strings], place)
-
-    def _of_characters(self, points: Codes, starts: Codes, place: Place) -> Written:
-        present = np.zeros(int(points.max(initial=0)) + 1, bool)
-        present[points] = True
-        found = tuple(map(chr, np.flatnonzero(present)))
-        codes = (np.cumsum(present) - 1).astype(code_type(len(found)))[points]
-        return self._checked(Written.of(found, False, codes, starts), place)
-
-    def _of_tokens(self, strings: Sequence[Sequence[str]], place: Place) -> Written:
-        flat = list(chain.from_iterable(strings))
-        places = {letter: code for code, letter in enumerate(dict.fromkeys(flat))}
-        codes = np.fromiter(map(places.__getitem__, flat), code_type(len(places)), len(flat))
-        return self._checked(Written.of(tuple(places), True, codes, _starts(strings)), place)
+        letters, codes = _code_tokens(list(map(_normal, chain.from_iterable(strings))))
+        return self._checked(letters, codes, _starts(strings), True, place)
 
     @cached_property
-    def _token(self) -> re.Pattern[str]:
-        """Any kind of space parts two tokens, unless it is an odd one that the alphabet uses."""
-        used = set(re.findall(r"[^\S ]", "".join(self.alphabet or ())))
-        return re.compile(rf"[\S{re.escape(''.join(sorted(used)))}]+")
+    def _token(self) -> str:
+        """A pattern. Any kind of space parts two tokens, unless it is an odd one that the alphabet uses."""
+        used = set(re.findall(r"[^\S \n]", "".join(self.alphabet or ())))
+        return rf"[\S{re.escape(''.join(sorted(used)))}]+"
 
     @cached_property
     def _known(self) -> frozenset[str]:
         return frozenset(self.alphabet or ())
 
-    def _checked(self, block: Written, place: Place) -> Written:
-        foreign = np.array([self._is_foreign(letter) for letter in block.letters], bool)
+    def _checked(self, letters: tuple[str, ...], codes: Codes, starts: Codes, tokens: bool, place: Place) -> Written:
+        foreign = np.array([self._is_foreign(letter) for letter in letters], bool)
         if not foreign.any():
-            return block
-        at = int(foreign[block.codes].argmax())
-        index = int(np.searchsorted(block.starts, at, "right")) - 1
-        letter, position = block.letters[block.codes[at]], at - int(block.starts[index])
+            return Written.of(letters, tokens, codes, starts)
+        at = int(foreign[codes].argmax())
+        index = int(np.searchsorted(starts, at, "right")) - 1
+        letter, position = letters[codes[at]], at - int(starts[index])
         if _is_undecoded(letter):
             raise FomajError(f"{place(index)}: position {position} is not UTF-8 text")
         message = f"{place(index)}: the letter {named(letter)} at position {position} is not in the alphabet"
@@ -100,6 +93,19 @@ class Spelling:
         if not self.tokens and letter.isspace():
             return f"a space is a letter like any other, except with --tokens; the alphabet is {listed}"
         return f"the alphabet is {listed}"
+
+
+def _code_characters(points: Codes) -> tuple[tuple[str, ...], Codes]:
+    """The letters that occur, and the place among them of each one in turn."""
+    present = np.zeros(int(points.max(initial=0)) + 1, bool)
+    present[points] = True
+    letters = tuple(map(chr, np.flatnonzero(present)))
+    return letters, (np.cumsum(present) - 1).astype(code_type(len(letters)))[points]
+
+
+def _code_tokens(tokens: list[str]) -> tuple[tuple[str, ...], Codes]:
+    places = {letter: code for code, letter in enumerate(dict.fromkeys(tokens))}
+    return tuple(places), np.fromiter(map(places.__getitem__, tokens), code_type(len(places)), len(tokens))
 
 
 def _starts(strings: Sequence[Sequence[str]]) -> Codes:
