@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from fomaj._examples import examples
     from fomaj.engine.watching import profiling
     from fomaj.formula import Formula, load, parse
+    from fomaj.numbers.calculator import calc
+    from fomaj.numbers.cases import calc_cases
     from fomaj.transformer.model import Transformer
     from fomaj.transformer.needs import bits_needed
     from fomaj.transformer.translation import translate
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that checking a formula loads no big-number library.
 _HOMES = {
+    "calc": "fomaj.numbers.calculator",
+    "calc_cases": "fomaj.numbers.cases",
     "Transformer": "fomaj.transformer.model",
     "bits_needed": "fomaj.transformer.needs",
     "translate": "fomaj.transformer.translation",
@@ -46,6 +50,8 @@ __all__ = [
     "LimitError",
     "Transformer",
     "bits_needed",
+    "calc",
+    "calc_cases",
     "check",
     "compare",
     "count_words",

@@ -1,0 +1,69 @@
+"""The operations of `calc`: which definition of the library each one is, and what it takes and gives."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from fomaj.errors import FomajError
+from fomaj.logic.source import near_miss
+from fomaj.numbers.text import excerpt
+
+
+class Kind(Enum):
+    INTEGER = auto()
+    RATIONAL = auto()
+    FLOAT = auto()
+    SHORT = auto()
+    TRUTH = auto()
+
+
+@dataclass(frozen=True)
+class Operation:
+    definition: str
+    operand: Kind
+    result: Kind
+    count: int | None  # of operands; None for a table of any number
+    fewest: int = 0  # in such a table
+    least_sign: int = -1  # of an operand
+
+    @property
+    def module(self) -> str:
+        return self.definition.partition("::")[0]
+
+    @property
+    def needs_precision(self) -> bool:
+        return Kind.FLOAT in (self.operand, self.result)
+
+
+def _common(kind: Kind) -> dict[str, Operation]:
+    module = kind.name.lower()
+    return {
+        f"{module}.add": Operation(f"{module}::add", kind, kind, 2),
+        f"{module}.sub": Operation(f"{module}::subtract", kind, kind, 2),
+        f"{module}.mul": Operation(f"{module}::multiply", kind, kind, 2),
+        f"{module}.div": Operation(f"{module}::divide", kind, kind, 2),
+        f"{module}.le": Operation(f"{module}::at_most", kind, Kind.TRUTH, 2),
+        f"{module}.max": Operation(f"{module}::maximum", kind, kind, None, fewest=1),
+        f"{module}.sum": Operation(f"{module}::total", kind, kind, None),
+        f"{module}.product": Operation(f"{module}::product", kind, kind, None),
+    }
+
+
+OPERATIONS = {
+    **_common(Kind.INTEGER),
+    "integer.log2": Operation("integer::log2", Kind.INTEGER, Kind.SHORT, 1, least_sign=1),
+    **_common(Kind.RATIONAL),
+    **_common(Kind.FLOAT),
+    "float.round": Operation("float::round", Kind.RATIONAL, Kind.FLOAT, 1),
+    "float.sqrt": Operation("float::sqrt", Kind.FLOAT, Kind.FLOAT, 1, least_sign=0),
+    "float.exp": Operation("elementary::exp", Kind.FLOAT, Kind.FLOAT, 1),
+    "float.phi": Operation("elementary::Phi", Kind.FLOAT, Kind.FLOAT, 1),
+    "float.sin": Operation("elementary::sin", Kind.RATIONAL, Kind.FLOAT, 1),
+    "float.cos": Operation("elementary::cos", Kind.RATIONAL, Kind.FLOAT, 1),
+}
+
+
+def find_operation(name: str) -> Operation:
+    if name not in OPERATIONS:
+        hint = near_miss(name, OPERATIONS) or f"the operations are {', '.join(OPERATIONS)}"
+        raise FomajError(f"there is no operation {excerpt(name)}\nhint: {hint}")
+    return OPERATIONS[name]
