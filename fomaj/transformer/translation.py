@@ -19,7 +19,6 @@ from fomaj.transformer.model import Transformer, require_transformer
 from fomaj.transformer.results import Number, reported
 from fomaj.transformer.sentence import write_sentence
 from fomaj.transformer.sentence.tables import Words
-from fomaj.transformer.values import Float
 
 MAX_LEVELS = 16
 _DATA_SUFFIX = ".safetensors"
@@ -78,7 +77,7 @@ class Translation(Formula):
         if len(values) == 0:
             return bool(accepted), None
         is_exact = isinstance(self._arithmetic, Exact)
-        return bool(accepted), read_rational(values[0], width) if is_exact else Float(*read_float(values[0], width))
+        return bool(accepted), read_rational(values[0], width) if is_exact else read_float(values[0], width)
 
     def _activations(self, tokens: Sequence[str], engine: str, jobs: int | None) -> list[dict[int, list[Number]]]:
         """The rows that the sentence computes after the input and after each block, by position."""
@@ -91,7 +90,7 @@ class Translation(Formula):
 
     def _rows(self, matrix: k.Value, width: int) -> list[list[Number]]:
         if not isinstance(self._arithmetic, Exact):
-            return [[Float(*read_float(entry, width)) for entry in row] for row in matrix]
+            return [[read_float(entry, width) for entry in row] for row in matrix]
         numerators, factors = matrix
         denominator = math.prod(read_integer(factor, width) for factor in factors)
         # Like the library, this takes x / 0 as 0: only a damaged sentence has such a denominator.
