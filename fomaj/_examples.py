@@ -37,6 +37,11 @@ def locate(name: str, *suffixes: str) -> Path:
     raise FomajError(f"there is no such file or example: {name}\nhint: {_hint(name, suffixes, known)}")
 
 
+def path_or_example(path: str | os.PathLike[str], suffix: str) -> str | os.PathLike[str]:
+    """For the Python calls, which print no notes. A name with a suffix is a file, lest an example stand in for it."""
+    return locate(path, suffix) if isinstance(path, str) and "." not in path else path
+
+
 def _hint(name: str, suffixes: tuple[str, ...], known: dict[str, Path]) -> str:
     from fomaj.logic.source import near_miss
 

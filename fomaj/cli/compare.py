@@ -87,5 +87,5 @@ def _language(name: str, arithmetic: dict[str, Any], engine: str) -> Language:
 
 
 def _excerpt(text: str) -> str:
-    line = " ".join(text.split())
+    line = " ".join(word for line in text.splitlines() if not line.startswith("#") for word in line.split())
     return line if len(line) <= 72 else f"{line[:68]} ..."

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from fomaj._examples import FORMULA, path_or_example
 from fomaj._files import read_text, shipped
 from fomaj.errors import FomajError
 from fomaj.logic import kernel as k
@@ -60,6 +61,7 @@ def library_folder() -> Path:
 
 
 def load_file(path: str | os.PathLike[str]) -> Program:
+    path = path_or_example(path, FORMULA)
     return load_text(read_text(path, MAX_SOURCE_BYTES), str(path), Path(path).parent)
 
 

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from fomaj._examples import SPEC, path_or_example
 from fomaj.errors import FomajError
 from fomaj.transformer.arithmetic import Arithmetic, ErrorBits, choose
 from fomaj.transformer.loader import load_spec, spec_from_dict
@@ -30,8 +31,8 @@ class Transformer:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Transformer:
-        """The spec in a JSON or TOML file."""
-        return cls(load_spec(path))
+        """The spec in a JSON or TOML file, or the example with that name."""
+        return cls(load_spec(path_or_example(path, SPEC)))
 
     @property
     def name(self) -> str | None:

@@ -1,5 +1,6 @@
 import pytest
 
+import fomaj
 from tests.workbench.samples import MAJORITY
 
 
@@ -35,3 +36,9 @@ def test_a_near_miss_is_named(cli, tmp_path):
     (tmp_path / "mine.fom").write_text(MAJORITY)
     assert "did you mean `dyck1`" in cli("check", "dyk1", "()").err
     assert "did you mean `mine.fom`" in cli("check", "mine", "a").err
+
+
+def test_python_takes_the_same_names_but_never_in_place_of_a_file():
+    assert fomaj.load("dyck1").accepts("()") and fomaj.Transformer.load("dyck1").accepts("()")
+    with pytest.raises(fomaj.FomajError, match=r"cannot read dyck1\.fom"):
+        fomaj.load("dyck1.fom")
