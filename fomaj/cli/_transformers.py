@@ -108,5 +108,5 @@ def summarise(summary: str, margins: dict[int, Fraction], as_json: bool) -> None
     from fomaj.transformer.results import in_decimal
 
     rows = [(length, in_decimal(margin)) for length, margin in sorted(margins.items())]
-    for text in filter(None, [rows and output.table(["length", "smallest margin"], rows), summary]):
+    for text in filter(None, [output.table(["length", "smallest margin"], rows) if rows else "", summary]):
         (output.note if as_json else output.emit)(text)

@@ -105,7 +105,7 @@ class Transformer:
             if len(self._evaluators) >= _EVALUATORS_KEPT:
                 self._evaluators.clear()
             self._evaluators[arithmetic] = Evaluator(self._spec, arithmetic)
-        told = progress and (lambda done, total: progress("direct", done / max(total, 1)))
+        told = None if progress is None else lambda done, total: progress("direct", done / max(total, 1))
         return self._evaluators[arithmetic].evaluate(tokens, trace=trace, progress=told)
 
 

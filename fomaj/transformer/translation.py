@@ -34,7 +34,7 @@ class Translation(Formula):
         self._model, self._arithmetic, self._levels = model, arithmetic, levels
         self._sentence = write_sentence(model._spec, arithmetic, levels)
         self._scratch = _store(self._sentence.stored) if self._sentence.stored else None
-        folder = self._scratch and Path(self._scratch.name)
+        folder = None if self._scratch is None else Path(self._scratch.name)
         super().__init__(load_text(self.text, f"the translation of {model._spec.source}", folder))
         call = self._call
         self._width = call("digits::D")

@@ -38,7 +38,7 @@ def is_short(expression: Rational) -> bool:
     if not (is_integer(expression) and all(map(is_short, parts(expression)))):
         return False
     bound = magnitude(expression)
-    return bound.factor * _LONGEST_EXPECTED**bound.power < SHORT_LIMIT
+    return not bound.growth.coefficients and bound.at(0, _LONGEST_EXPECTED) < SHORT_LIMIT
 
 
 def term(expression: Rational, tightness: int = _SUM) -> str:
