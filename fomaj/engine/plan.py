@@ -11,7 +11,7 @@ from fomaj.logic import kernel as k
 from fomaj.logic.kernel import BOOL, INT, Kind
 
 LEAST_WORD, GREATEST_WORD = -(1 << 63), (1 << 63) - 1
-MAX_LENGTH = (1 << 31) - 1  # of a string or a table, so that a product of two positions fits a word
+MAX_LENGTH = 2_000_000_000  # of a string or a table: a position fits 32 bits, and a product of two fits a word
 
 
 class Variable(k.Var):
@@ -210,6 +210,12 @@ def replaced(root: k.Expr, replacements: Mapping[k.Expr, k.Expr]) -> k.Expr:
     if root in replacements:
         return replacements[root]
     return root.with_parts([replaced(part, replacements) for part in root.parts])
+
+
+def substituted(root: k.Expr, var: k.Var, value: k.Expr) -> k.Expr:
+    if var not in root.free:
+        return root
+    return value if root is var else root.with_parts([substituted(part, var, value) for part in root.parts])
 
 
 def likeness(root: k.Expr) -> tuple[object, ...]:

@@ -8,6 +8,7 @@ itself and the parameters of modules reach the code at run time, so one compilat
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -33,6 +34,7 @@ class Outline:
     limits: list[k.Expr] = field(default_factory=list)
     data: list[k.Constants] = field(default_factory=list)
     queries: set[Query] = field(default_factory=set)
+    letters: set[str] = field(default_factory=set)
     has_loops: bool = False
 
 
@@ -67,6 +69,7 @@ def _outline(roots: list[k.Expr], types: tuple[k.Type, ...] = (), variables: tup
                 case k.Input(query, _, letter):
                     words.append((query, letter))
                     outline.queries |= {query} if is_used else set()
+                    outline.letters |= {letter} if query is Query.HAS else set()
                 case k.Data(constants):
                     words.append((constants.identity, constants.shape))
                     outline.data.append(constants)
@@ -107,6 +110,7 @@ class Survey:
         self._lengths: dict[tuple[int, bool], Measures] = {}
         for definition in self.definitions:
             self._classify(definition)
+        self.letters = sorted({letter for definition in self.definitions for letter in outline_of(definition).letters})
 
     def _classify(self, definition: k.Definition) -> None:
         outline = outline_of(definition)
@@ -155,7 +159,12 @@ class Survey:
         identity = (tuple(values.items()), small, wide_letters)
         if identity not in self._worlds:
             self._worlds[identity] = World(self, values, small, wide_letters)
-        return Measures(self._worlds[identity], reference, chosen)
+        world = self._worlds[identity]
+        for key in world.inputs[self.root].intersection(chosen):
+            if not LEAST_WORD <= chosen[key] <= GREATEST_WORD:
+                raise LimitError(f"the {key} does not fit in 64 bits")
+        chosen.update((key, reference.evaluate(limit)) for key, limit in world.limits.items())
+        return Measures(world, {key: min(max(value, LEAST_WORD), GREATEST_WORD) for key, value in chosen.items()})
 
 
 class World:
@@ -167,7 +176,6 @@ class World:
         self.inputs: dict[k.Definition, frozenset[str]] = {}  # what a value depends on, besides the arguments
         self.definitions: dict[str, k.Definition] = {}
         self.data: dict[str, k.Constants] = {}
-        self._limits: dict[str, k.Expr] = {}
         for definition in survey.definitions:
             self._admit(definition)
 
@@ -178,13 +186,17 @@ class World:
         elif key := self.survey.parameters.get(definition):
             digest, inputs = f"{key} {key in self.small}", frozenset({key})
         else:
-            manner = f"{definition.cached} {definition.reads_letters and self.wide_letters}"
+            manner = f"{definition.cached} {self.is_called(definition)} {definition.reads_letters and self.wide_letters}"
             digest = _cache.digest(definition.name, manner, outline.digest, *map(self.digests.__getitem__, outline.callees))
             own = frozenset(LENGTH if query is Query.LENGTH else LETTERS for query in outline.queries)
             inputs = own.union(*[self.inputs[callee] for callee in outline.used])
         self.digests[definition], self.inputs[definition] = digest, inputs
         self.definitions[digest] = definition
         self.data.update((constants.identity, constants) for constants in outline.data)
+
+    def is_called(self, definition: k.Definition) -> bool:
+        """Whether it may be asked for the same value twice. A sentence runs once for each string."""
+        return definition is not self.survey.root or not definition.reads_letters
 
     def definition(self, digest: str) -> k.Definition:
         if digest not in self.definitions:
@@ -205,24 +217,15 @@ class World:
         outline = _outline([limit])
         return "limit " + _cache.digest(outline.digest, *map(self.digests.__getitem__, outline.callees))
 
-    def limit(self, key: str) -> k.Expr:
-        if not self._limits:
-            limits = {limit for definition in self.survey.definitions for limit in outline_of(definition).limits}
-            self._limits = {self.limit_key(limit): limit for limit in limits}
-        return self._limits[key]
+    @cached_property
+    def limits(self) -> dict[str, k.Expr]:
+        """The ends of declared ranges that are not plain numbers."""
+        written = {limit for definition in self.survey.definitions for limit in outline_of(definition).limits}
+        return {self.limit_key(limit): limit for limit in written if not isinstance(limit, k.Const)}
 
 
 class Measures(NamedTuple):
     """A world, and the settings that go with one length."""
 
     world: World
-    reference: Reference
-    known: dict[str, int]
-
-    def setting(self, key: str) -> int:
-        if key not in self.known:
-            limit = self.reference.evaluate(self.world.limit(key))
-            self.known[key] = min(max(limit, LEAST_WORD), GREATEST_WORD)
-        if not LEAST_WORD <= self.known[key] <= GREATEST_WORD:
-            raise LimitError(f"the {key} does not fit in 64 bits")
-        return self.known[key]
+    settings: dict[str, int]

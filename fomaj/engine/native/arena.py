@@ -1,0 +1,70 @@
+"""Tables live in an arena that only grows at the top, and that is cut back when their users are done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from fomaj.engine import plan as p
+from fomaj.engine.abi import Request
+from fomaj.engine.native.ir import Cell, Function
+from fomaj.engine.traits import ALLOCATES, traits
+from fomaj.logic import kernel as k
+
+if TYPE_CHECKING:
+    from fomaj.engine.native.emitter import Emitter
+
+_GARBAGE_BYTES = 1 << 17  # tolerated before live tables are moved down; it stays in a core's own cache
+
+
+def allocate(fn: Function, length: str, entry_bytes: int) -> str:
+    """`length` is not negative."""
+    with fn.when(fn.compare("sgt", length, fn.emit(f"load i64, ptr {fn.link_address(1)}")), rare=True):
+        fn.ask(Request.LONG_TABLE, length, entry_bytes)
+    size = fn.op("mul nsw", length, entry_bytes)
+    if entry_bytes % 8:
+        size = fn.op("and", fn.op("add", size, 7), -8)
+    start = fn.field("top", "ptr").get()
+    end = fn.emit(f"getelementptr i8, ptr {start}, i64 {size}")
+    fn.abort_if(fn.compare("ugt", end, fn.fixed_field("limit", "ptr"), "ptr"), "full")
+    fn.field("top", "ptr").set(end)
+    return start
+
+
+def floor(e: Emitter, mark: str, expr: k.Expr) -> str:
+    """The mark, or above it the end of a lazy value that `expr` forced, which outlives `expr`."""
+    fn = e.fn
+    for thunk in e.thunks(expr.free):
+        end = fn.load(fn.in_frame(thunk.cell), ["i64"])[0]
+        is_above = fn.compare("ule", fn.op("sub", end, mark), fn.op("sub", fn.field("top").get(), mark))
+        mark = fn.select(is_above, end, mark)
+    return mark
+
+
+@contextmanager
+def reclaiming(e: Emitter, expr: k.Expr) -> Iterator[None]:
+    """Around the code of `expr`: if its value is a scalar, the tables that it built are dropped."""
+    if not p.is_scalar(expr.shape) or not traits(expr) & ALLOCATES:
+        yield
+        return
+    mark = e.fn.field("top").get()
+    with e.fn.scoped():
+        yield
+    e.fn.field("top").set(floor(e, mark, expr))
+
+
+@contextmanager
+def when_littered(e: Emitter, mark: Cell) -> Iterator[None]:
+    fn = e.fn
+    with fn.when(fn.compare("ugt", fn.op("sub", fn.field("top").get(), mark.get()), _GARBAGE_BYTES), rare=True):
+        yield
+
+
+def compact(e: Emitter, entries: str, count: str | int, mark: Cell, made_by: k.Expr) -> None:
+    """Above the mark, keeps only what these entries reach. The mark moves up to the part that may be dropped."""
+    fn = e.fn
+    mark.set(low := floor(e, mark.get(), made_by))
+    layout = fn.module.layout(made_by.shape)
+    fits = fn.emit(f"call i1 @compact(ptr %context, ptr {entries}, i64 {count}, ptr {layout}, i64 {low})")
+    fn.abort_if(fn.negation(fits), "full")

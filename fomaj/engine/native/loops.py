@@ -1,0 +1,258 @@
+"""Aggregates and repetitions.
+
+A loop whose body is light stays in place, in a form that LLVM can vectorise. Any other becomes a function of its range,
+which hands what is left of that range to a team of threads once it has run for a while.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from fomaj.engine import abi
+from fomaj.engine import plan as p
+from fomaj.engine.abi import Task
+from fomaj.engine.facts import Facts
+from fomaj.engine.native import arena
+from fomaj.engine.native.arithmetic import checked
+from fomaj.engine.native.ir import Cell, Words
+from fomaj.engine.plan import GREATEST_WORD, LEAST_WORD
+from fomaj.engine.ranges import Range, times
+from fomaj.engine.traits import ALLOCATES, HEAVY, LETTERS, SCANS, traits
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import Kind
+
+if TYPE_CHECKING:
+    from fomaj.engine.native.emitter import Emitter
+
+TASKS = {
+    Kind.EXISTS: Task.FIRST,
+    Kind.COUNT: Task.SUM,
+    Kind.SUM: Task.SUM,
+    Kind.FIRST: Task.FIRST,
+    Kind.LAST: Task.LAST,
+    Kind.LEAST: Task.LEAST,
+    Kind.GREATEST: Task.GREATEST,
+}
+NEUTRAL = {Task.SUM: 0, Task.LEAST: GREATEST_WORD, Task.GREATEST: LEAST_WORD}
+
+_PATIENCE = 3  # milliseconds before a loop asks for help
+_UNWATCHED_TRIPS = 1 << 34  # a light loop that may run longer looks at the clock
+_POSITIONS = Range(-(1 << 31), 1 << 31)
+NO_UNROLLING = '!"llvm.loop.unroll.disable"'
+# Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
+_SHORT_LOOP = (NO_UNROLLING, '!"llvm.loop.interleave.count", i32 1')
+
+Turn = Callable[[str, str], None]  # writes one turn, given the counter and the label that ends the loop
+
+
+def hints(e: Emitter) -> tuple[str, ...]:
+    return () if e.definition.reads_letters else _SHORT_LOOP
+
+
+def aggregate(e: Emitter, node: k.Aggregate) -> str:
+    fn, task = e.fn, TASKS[node.kind]
+    start, end = e.word(node.start), e.word(node.end)
+    e.facts.enter(node)
+    nothing = empty_result(e, node, start, end)
+
+    def inhabited() -> Words:
+        for var in e.to_force_before(node.body):
+            e.force(var)
+        trips = e.facts.trips(node.start, node.end)
+        with e.charging(p.origin(node.var)):
+            return [over(e, task, node.var, node.body, start, end, trips, any_witness=node.kind is Kind.EXISTS)]
+
+    (result,) = fn.either(fn.compare("slt", start, end), ["i64"], inhabited, lambda: [nothing])
+    return fn.compare("slt", result, end) if node.kind is Kind.EXISTS else result
+
+
+def empty_result(e: Emitter, node: k.Aggregate | p.Scan, start: str, end: str) -> str:
+    if node.kind is Kind.LAST:
+        return checked(e.fn, "sub", start, 1, e.facts.range(node.start).low <= LEAST_WORD)
+    return end if TASKS[node.kind] is Task.FIRST else "0"
+
+
+def term(e: Emitter, var: k.Var, body: k.Expr, at: str, as_truth: bool = False) -> str:
+    e.fn.scope[var] = [at]
+    with arena.reclaiming(e, body):
+        word = e.word(body)
+    return e.fn.emit(f"zext i1 {word} to i64") if body.shape is k.BOOL and not as_truth else word
+
+
+def combined(e: Emitter, task: Task, a: str, b: str, may_overflow: bool = True) -> str:
+    if task is Task.SUM:
+        return checked(e.fn, "add", a, b, may_overflow)
+    return e.fn.intrinsic("smin" if task is Task.LEAST else "smax", a, b)
+
+
+def over(
+    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool = False
+) -> str:
+    """The aggregate over `start..end`, where `start <= end`. With `any_witness`, a first may be any value below `end`."""
+    fn = e.fn
+    is_unbounded = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
+    if traits(body) & HEAVY:
+        return _shared_aggregate(e, task, var, body, start, end, is_unbounded)
+    conditions, facts = _hopes(e, task, var, body, start, end)
+    most_trips = _UNWATCHED_TRIPS
+    if task is Task.SUM:
+        most_trips = min(most_trips, GREATEST_WORD // max(1, int(facts.range(body).magnitude)))
+    if trips > most_trips:
+        conditions.append(fn.compare("ule", fn.op("sub", end, start), most_trips))
+
+    def fast() -> Words:
+        with e.supposing(facts):
+            return [_light(e, task, var, body, start, end, trips, any_witness)]
+
+    def careful() -> Words:
+        result = _result_cell(e, task, start, end)
+        with fn.counting(start, end, task is Task.LAST, _SHORT_LOOP) as (i, after):
+            fn.poll()
+            _turn(e, task, var, body, result.address, is_unbounded)(i, after)
+        return [result.get()]
+
+    return careful()[0] if most_trips < 4 else fn.either(fn.all(*conditions), ["i64"], fast, careful)[0]
+
+
+def _hopes(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str) -> tuple[list[str], Facts]:
+    """Tests that the integers in the body are of a usual size, if that spares the loop its overflow checks."""
+    fn, facts = e.fn, e.facts
+    held = {free: fn.scope[free] for free in e.in_order(body.free - {var}) if isinstance(fn.scope[free], list)}
+    held[var] = [start, end]
+    wide = [free for free in held if free.shape is k.INT and facts.range(free).magnitude > 2 * _POSITIONS.high]
+    if wide and not traits(body) & SCANS:
+        hoped = facts.supposing({free: facts.range(free).meet(_POSITIONS) for free in wide})
+        is_smaller = task is Task.SUM and hoped.range(body).magnitude < facts.range(body).magnitude
+        if is_smaller or (facts.may_fail(body) and not hoped.may_fail(body)):
+            lifted = [fn.op("add", word, int(_POSITIONS.high)) for free in wide for word in held[free]]
+            return [fn.compare("ule", word, 2 * int(_POSITIONS.high)) for word in lifted], hoped
+    return [], facts
+
+
+def _result_cell(e: Emitter, task: Task, start: str, end: str) -> Cell:
+    return e.fn.cell(end if task is Task.FIRST else e.fn.op("sub", start, 1) if task is Task.LAST else NEUTRAL[task])
+
+
+def _turn(e: Emitter, task: Task, var: k.Var, body: k.Expr, address: str, may_overflow: bool) -> Turn:
+    def turn(i: str, after: str) -> None:
+        result = Cell(e.fn, "i64", address)
+        if task in NEUTRAL:
+            found = term(e, var, body, i)
+            result.set(combined(e, task, result.get(), found, may_overflow))
+        else:
+            with e.fn.when(term(e, var, body, i, as_truth=True)):
+                result.set(i)
+                e.fn.leave_if("true", after)
+
+    return turn
+
+
+def _light(
+    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool
+) -> str:
+    fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
+    backward, block = task is Task.LAST, _block_size(e, body)
+    if task not in NEUTRAL and block and trips >= block and e.is_plain(body):
+        # A loop that may stop is not vectorised, so whole blocks are tested first, with no exit inside a block.
+        blocks = fn.op("udiv", fn.op("sub", end, start), block)
+        skipped = fn.cell(blocks)
+        with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, after):
+            passed = fn.op("mul nsw", b, block)
+            first = fn.op("sub nsw", fn.op("sub nsw", end, block), passed) if backward else fn.op("add nsw", start, passed)
+            is_found = fn.cell("false", "i1")
+            with fn.counting(0, block, hints=[NO_UNROLLING, f'!"llvm.loop.vectorize.width", i32 {block}']) as (i, _):
+                truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
+                is_found.set(fn.op("or", is_found.get(), truth, "i1"))
+            with fn.when(is_found.get()):
+                if any_witness:
+                    result.set(first)
+                skipped.set(b)
+                fn.leave_if("true", done if any_witness else after)
+        passed = fn.op("mul nsw", skipped.get(), block)
+        start, end = (start, fn.op("sub nsw", end, passed)) if backward else (fn.op("add nsw", start, passed), end)
+    with fn.counting(start, end, backward, hints(e) if task in NEUTRAL else _SHORT_LOOP) as (i, after):
+        _turn(e, task, var, body, result.address, may_overflow=False)(i, after)
+    fn.jump(done)
+    fn.start(done)
+    return result.get()
+
+
+def _block_size(e: Emitter, body: k.Expr) -> int:
+    nodes = list(k.walk(body))
+    if any(isinstance(node, p.Window) for node in nodes):
+        return 8
+    if any(isinstance(node, k.Prim) and node.op is k.Op.POWMOD for node in nodes) or len(nodes) > 200:
+        return 0
+    tables = [node.table.shape for node in nodes if isinstance(node, k.Index)]
+    if traits(body) & LETTERS or any(isinstance(shape, p.Narrow) for shape in tables):
+        return 64
+    return 16 if e.definition.reads_letters else 0
+
+
+def _shared_aggregate(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, unbounded: bool) -> str:
+    result = e.fn.cell()
+    with shared(e, task, body.free, start, end, result.address):
+        own = _result_cell(e, task, "%start", "%end")
+        turns(e, task, _turn(e, task, var, body, own.address, unbounded), own)
+    return result.get()
+
+
+@contextmanager
+def shared(
+    e: Emitter, task: Task, variables: frozenset[k.Var], start: str | int, end: str, result: str
+) -> Iterator[None]:
+    """Goes on inside a function of `%start`, `%end` and `%result`, and then calls it."""
+    with e.outlined(variables, "i64 %start, i64 %end, ptr %result") as inner:
+        yield
+    e.fn.call(inner.name, f"ptr %frame, i64 {start}, i64 {end}, ptr {result}")
+
+
+def turns(e: Emitter, task: Task, turn: Turn, result: Cell | None, layout: str = "null") -> None:
+    """The loop inside `shared`. For a table, `%result` is its first entry."""
+    fn, backward, done = e.fn, task is Task.LAST, e.fn.label()
+    team = fn.fixed_field("team")
+    soon = fn.intrinsic("smin", fn.op("add", fn.clock(), _PATIENCE), abi.STOPPED)
+    deadline = fn.select(fn.compare("eq", team, abi.ALONE), abi.STOPPED, soon)
+
+    def report() -> None:
+        if result:
+            fn.store("%result", ["i64"], [result.get()])
+
+    with fn.counting("%start", "%end", backward, _SHORT_LOOP) as (i, after):
+        with fn.when(fn.compare("sge", fn.clock(), deadline), rare=True):
+            fn.poll()
+            low, high = ("%start", fn.op("add", i, 1)) if backward else (i, "%end")
+            with fn.when(fn.compare("uge", fn.op("sub", high, low), team)):
+                report()
+                behind = fn.op("sub", "%end", high) if backward else fn.op("sub", i, "%start")
+                words = ", ".join(f"i64 {word}" for word in (fn.frame_words, low, high, behind, task))
+                fn.call("@share", f"ptr {fn.name}, ptr %frame, {words}, ptr %result, ptr {layout}, ptr @links")
+                fn.leave_if("true", done)
+        turn(i, after)
+    report()
+    fn.jump(done)
+    fn.start(done)
+
+
+def repeat(e: Emitter, node: k.Repeat) -> Words:
+    fn, types = e.fn, abi.word_types(node.shape)
+    initial = e.value(node.initial)
+    e.facts.enter(node)
+    cells = [fn.cell(word, of) for word, of in zip(initial, types, strict=True)]
+    mark = fn.cell(fn.field("top").get())
+    with fn.counting(0, node.times, hints=_SHORT_LOOP) as (step, _):
+        if traits(node.body) & HEAVY:
+            fn.poll()
+        fn.scope[node.step], fn.scope[node.state] = [step], [cell.get() for cell in cells]
+        with fn.scoped(), arena.reclaiming(e, node.body):
+            for cell, word in zip(cells, e.value(node.body), strict=True):
+                cell.set(word)
+        if not p.is_scalar(node.shape) and traits(node.body) & ALLOCATES:
+            with arena.when_littered(e, mark):
+                fn.store(spilled := fn.array(len(types)), types, [cell.get() for cell in cells])
+                arena.compact(e, spilled, 1, mark, node.body)
+                for cell, word in zip(cells, fn.load(spilled, types), strict=True):
+                    cell.set(word)
+    return [cell.get() for cell in cells]

@@ -1,0 +1,155 @@
+"""Aggregates that correct their last answer.
+
+A cursor holds a range `low..high` and what is known about it. It reads the body only inside ranges that were asked for,
+and never more often than twice the length of the present one, so a scan is never wrong to choose.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from fomaj.engine import plan as p
+from fomaj.engine.abi import Task
+from fomaj.engine.native import loops
+from fomaj.engine.native.arithmetic import checked
+from fomaj.engine.native.ir import Cell, Words
+from fomaj.engine.ranges import times
+from fomaj.engine.traits import is_light
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import Kind
+
+if TYPE_CHECKING:
+    from fomaj.engine.native.emitter import Emitter
+
+_TYPES = ("i64",) * 3
+
+
+class Home(NamedTuple):
+    """Where in the frame a cursor rests between the calls of the function that moves it."""
+
+    offset: int
+
+
+def create_cursor(e: Emitter, var: k.Var) -> None:
+    fn = e.fn
+    fn.scope[var] = home = Home(fn.module.reserve(len(_TYPES)))
+    fn.store(fn.in_frame(home.offset), _TYPES, ["0"] * len(_TYPES))
+    fn.cursors[var] = [fn.cell(0) for _ in _TYPES]
+
+
+def _cells(e: Emitter, var: k.Var) -> list[Cell]:
+    fn = e.fn
+    if var not in fn.cursors:
+        address = fn.in_frame(fn.scope[var].offset)
+        with fn.at_start():
+            fn.cursors[var] = cells = [fn.cell(word) for word in fn.load(address, _TYPES)]
+        fn.on_return.append(lambda: fn.store(address, _TYPES, [cell.get() for cell in cells]))
+    return fn.cursors[var]
+
+
+def scan(e: Emitter, node: p.Scan) -> str:
+    fn, task = e.fn, loops.TASKS[node.kind]
+    start, end = e.word(node.start), e.word(node.end)
+    e.facts.enter(node)
+    nothing = loops.empty_result(e, node, start, end)
+
+    def inhabited() -> Words:
+        for var in e.to_force_before(node.body):
+            e.force(var)
+        return [(_total if task in loops.NEUTRAL else _witness)(e, node, start, end)]
+
+    (result,) = fn.either(fn.compare("slt", start, end), ["i64"], inhabited, lambda: [nothing])
+    return fn.compare("slt", result, end) if node.kind is Kind.EXISTS else result
+
+
+def _over(e: Emitter, node: p.Scan, start: str, end: str) -> str:
+    known = e.facts.range(node.var)
+    with e.charging(p.origin(node.var)):
+        return loops.over(e, loops.TASKS[node.kind], node.var, node.body, start, end, known.high - known.low + 1)
+
+
+def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
+    """A sum or an extreme. The cursor holds it for `low..high`, as its difference in bits from the neutral value."""
+    fn, task = e.fn, loops.TASKS[node.kind]
+    low, high, held = _cells(e, node.cursor)
+    neutral = loops.NEUTRAL[task]
+    may_overflow = 4 * times(e.facts.range(node.var).magnitude + 1, e.facts.range(node.body).magnitude) > p.GREATEST_WORD
+    old_low, old_high, before = low.get(), high.get(), fn.op("xor", held.get(), neutral)
+
+    def step() -> Words:
+        return [loops.combined(e, task, before, loops.term(e, node.var, node.body, old_high), may_overflow)]
+
+    def slide() -> Words:
+        gained = step()[0]
+        return [checked(fn, "sub", gained, loops.term(e, node.var, node.body, old_low), may_overflow)]
+
+    def move() -> Words:
+        fn.poll()
+        if task is Task.SUM:
+            moves = [fn.intrinsic("abs", fn.op("sub", *ends), flag=True) for ends in ((start, old_low), (end, old_high))]
+            is_near = fn.compare("ule", fn.op("add", *moves), fn.op("sub", end, start))
+            keeps = fn.all(is_near, fn.compare("slt", start, old_high), fn.compare("sgt", end, old_low))
+        else:
+            keeps = fn.all(fn.compare("sle", start, old_low), fn.compare("sge", end, old_high))
+        result = fn.cell(fn.select(keeps, before, neutral))
+        kept_low, kept_high = fn.select(keeps, old_low, start), fn.select(keeps, old_high, start)
+        with fn.counting(0, 2, hints=[loops.NO_UNROLLING]) as (side, _):
+            is_low = fn.compare("eq", side, 0)
+            a, b = fn.select(is_low, start, kept_high), fn.select(is_low, kept_low, end)
+            with fn.when(fn.compare("ne", a, b)):
+                part = _over(e, node, fn.intrinsic("smin", a, b), fn.intrinsic("smax", a, b))
+                if task is Task.SUM:
+                    part = checked(fn, "mul", part, fn.select(fn.compare("slt", a, b), 1, -1), may_overflow)
+                result.set(loops.combined(e, task, result.get(), part, may_overflow))
+        return [result.get()]
+
+    if is_light(node.body):
+        grows = fn.compare("eq", fn.op("sub", end, 1), old_high)
+        is_window = task is Task.SUM and node.start.free and node.end.free
+
+        def otherwise() -> Words:
+            slides = fn.all(grows, fn.compare("eq", fn.op("sub", start, 1), old_low), fn.compare("slt", old_low, old_high))
+            return fn.either(slides, ["i64"], slide, move)
+
+        is_step = fn.all(grows, fn.compare("eq", start, old_low))
+        (result,) = fn.either(is_step, ["i64"], step, otherwise if is_window else move)
+    else:
+        (result,) = move()
+    low.set(start)
+    high.set(end)
+    held.set(fn.op("xor", result, neutral))
+    return result
+
+
+def _witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
+    """The cursor knows that `low..high` has no witness, and whether `high` is one. A last is a first in a mirror."""
+    fn, mirrored = e.fn, node.kind is Kind.LAST
+    low, high, is_hit = _cells(e, node.cursor)
+
+    def seen(word: str) -> str:
+        return fn.op("xor", word, -1) if mirrored else word
+
+    def between(a: str, b: str) -> tuple[str, str]:
+        return (fn.op("sub", 0, b), fn.op("sub", 0, a)) if mirrored else (a, b)
+
+    start, end = between(start, end)
+    if is_light(node.body):
+        with fn.when(fn.all(fn.compare("slt", start, low.get()), fn.compare("eq", fn.op("add", start, 1), low.get()))):
+            truth = loops.term(e, node.var, node.body, seen(start), as_truth=True)
+            high.set(fn.select(truth, start, high.get()))
+            is_hit.set(fn.select(truth, 1, is_hit.get()))
+            low.set(start)
+    with fn.counting(0, 2, hints=[loops.NO_UNROLLING]) as (_, after):  # behind what is known, then beyond it
+        old_low, old_high = low.get(), high.get()
+        is_behind, is_past = fn.compare("slt", start, old_low), fn.compare("sgt", start, old_high)
+        is_closed = fn.op("or", fn.compare("ne", is_hit.get(), 0), fn.compare("sge", old_high, end), "i1")
+        is_fresh = fn.op("or", is_behind, is_past, "i1")
+        fn.leave_if(fn.all(fn.negation(is_fresh), is_closed), after)
+        fn.poll()
+        a, b = fn.select(is_fresh, start, old_high), fn.select(is_behind, fn.intrinsic("smin", old_low, end), end)
+        found = seen(_over(e, node, *between(a, b)))
+        joins = fn.all(is_behind, fn.compare("eq", found, old_low))
+        low.set(fn.select(is_fresh, start, old_low))
+        high.set(fn.select(joins, old_high, found))
+        is_hit.set(fn.select(joins, is_hit.get(), fn.select(fn.compare("slt", found, b), 1, 0)))
+    return seen(fn.intrinsic("smin", high.get(), end))

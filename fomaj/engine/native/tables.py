@@ -1,0 +1,194 @@
+"""Building and reading tables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from fomaj.engine import plan as p
+from fomaj.engine.abi import Task, word_types
+from fomaj.engine.linear import affine, linear
+from fomaj.engine.native import arena, loops
+from fomaj.engine.native.arithmetic import checked
+from fomaj.engine.native.ir import Function, Words
+from fomaj.engine.traits import ALLOCATES, HEAVY, is_light, traits
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import Kind
+
+if TYPE_CHECKING:
+    from fomaj.engine.native.emitter import Emitter
+
+
+def blank(shape: k.Shape) -> Words:
+    return [{"i64": "0", "i1": "false", "ptr": "null"}[of] for of in word_types(shape)]
+
+
+def is_narrow_entry(expr: k.Expr) -> bool:
+    return isinstance(expr, k.Index) and isinstance(expr.table.shape, p.Narrow) and expr.table.shape.bits < 64
+
+
+def value(e: Emitter, expr: k.Expr) -> Words:
+    fn = e.fn
+    match expr:
+        case k.Index(table, index):
+            (pointer, length), at = e.value(table), e.word(index)
+            inside = "true" if e.is_inside(index, k.Length(table)) else fn.compare("ult", at, length)
+            types = word_types(expr.shape)
+            return fn.either(inside, types, lambda: _read(fn, table.shape, pointer, at), lambda: blank(expr.shape))
+        case k.Table():
+            with e.charging(p.origin(expr.var)):
+                return _table(e, expr)
+        case k.Row(entries):
+            values = [e.value(entry) for entry in entries]
+            pointer = arena.allocate(fn, str(len(values)), _entry_bytes(expr.shape))
+            for place, words in enumerate(values):
+                _write(fn, expr.shape, pointer, str(place), words)
+            return [pointer, str(len(values))]
+        case k.Data(constants):
+            return [fn.linked("data", constants.identity, "ptr"), str(len(constants.entries))]
+        case p.Flat(constants):
+            return [fn.setting(f"array {constants.identity}", "ptr"), str(constants.entries.size)]
+        case p.Cells(size):
+            return _zeros(fn, e.word(size))
+        case p.Remembered():
+            return [_remembered(e, expr)]
+        case p.Scatter():
+            return _scatter(e, expr)
+        case p.Pack(var, body):
+            e.facts.enter(expr)
+            bits = fn.array(64, "i8")
+            with fn.counting(0, 64, hints=[loops.NO_UNROLLING, '!"llvm.loop.vectorize.width", i32 64']) as (i, _):
+                truth = loops.term(e, var, body, i, as_truth=True)
+                fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(bits, i, 'i8')}")
+            lanes = fn.compare("slt", fn.emit(f"load <64 x i8>, ptr {bits}, align 1"), "zeroinitializer", "<64 x i8>")
+            return [fn.emit(f"bitcast <64 x i1> {lanes} to i64")]
+        case p.Window(row, offset, word):
+            first = e.word(offset)
+            low, high = fn.load(fn.offset(fn.offset(e.word(row), fn.op("lshr", first, 6)), e.word(word)), ["i64"] * 2)
+            return [fn.intrinsic("fshr", high, low, first)]
+    raise AssertionError(expr)
+
+
+def _entry_bytes(shape: k.Shape) -> int:
+    assert isinstance(shape, k.TableShape)
+    return shape.bits // 8 if isinstance(shape, p.Narrow) else 8 * len(word_types(shape.entry))
+
+
+def _address(fn: Function, shape: k.Shape, pointer: str, at: str) -> str:
+    return fn.offset(pointer, at, f"[{_entry_bytes(shape)} x i8]")
+
+
+def _read(fn: Function, shape: k.Shape, pointer: str, at: str) -> Words:
+    assert isinstance(shape, k.TableShape)
+    address = _address(fn, shape, pointer, at)
+    if not isinstance(shape, p.Narrow):
+        return fn.load(address, word_types(shape.entry))
+    of = f"i{shape.bits}"
+    entry = fn.emit(f"load {of}, ptr {address}, align 1")
+    if shape.entry is k.BOOL:
+        return [fn.compare("ne", entry, 0, of)]
+    return [entry if shape.bits == 64 else fn.emit(f"{'sext' if shape.signed else 'zext'} {of} {entry} to i64")]
+
+
+def _write(fn: Function, shape: k.Shape, pointer: str, at: str, words: Words) -> None:
+    assert isinstance(shape, k.TableShape)
+    address = _address(fn, shape, pointer, at)
+    if isinstance(shape, p.Narrow) and shape.bits < 64:
+        conversion = "zext i1" if shape.entry is k.BOOL else "trunc i64"
+        fn.do(f"store i{shape.bits} {fn.emit(f'{conversion} {words[0]} to i{shape.bits}')}, ptr {address}")
+    else:
+        fn.store(address, word_types(shape.entry), words)
+
+
+def _zeros(fn: Function, size: str) -> Words:
+    length = fn.intrinsic("smax", size, 0)
+    pointer = arena.allocate(fn, length, 8)
+    fn.do(f"call void @llvm.memset.p0.i64(ptr {pointer}, i8 0, i64 {fn.op('mul', length, 8)}, i1 false)")
+    return [pointer, length]
+
+
+def _table(e: Emitter, node: k.Table) -> Words:
+    fn, end = e.fn, e.word(node.end)
+    e.facts.enter(node)
+
+    def inhabited() -> Words:
+        for var in e.to_force_before(node.body):
+            e.force(var)
+        if not (found := _slice(e, node)):
+            return [_fill(e, node, end), end]
+        (pointer, length), first = e.value(found[0]), e.word(found[1])
+        fits = fn.all(fn.compare("sge", first, 0), fn.compare("sle", first, fn.op("sub", length, end)))
+        return [*fn.either(fits, ["ptr"], lambda: [_address(fn, node.shape, pointer, first)], lambda: [_fill(e, node, end)]), end]
+
+    return fn.either(fn.compare("sgt", end, 0), word_types(node.shape), inhabited, lambda: blank(node.shape))
+
+
+def _slice(e: Emitter, node: k.Table) -> tuple[k.Expr, k.Expr] | None:
+    """The table that this one is a stretch of, and where it begins."""
+    body = node.body
+    if isinstance(body, k.Index) and body.table.shape == node.shape and type(node) is k.Table and is_light(body):
+        split = affine(linear(body.index), node.var)
+        if split and split[0] == 1 and node.var not in body.table.free and not traits(body.index):
+            return body.table, split[1].term()
+    return None
+
+
+def _fill(e: Emitter, node: k.Table, length: str) -> str:
+    pointer, body = arena.allocate(e.fn, length, _entry_bytes(node.shape)), node.body
+
+    def write(table: str, i: str) -> None:
+        e.fn.scope[node.var] = [i]
+        with e.fn.scoped(), arena.reclaiming(e, body):
+            _write(e.fn, node.shape, table, i, e.value(body))
+
+    if not traits(body) & HEAVY:
+        with e.fn.counting(0, length, hints=loops.hints(e)) as (i, _):
+            write(pointer, i)
+        return pointer
+    with loops.shared(e, Task.FILL, body.free, 0, length, pointer):
+        fn, holds_tables = e.fn, not p.is_scalar(body.shape)
+        mark, settled = fn.cell(fn.field("top").get()), fn.cell("%start")
+
+        def turn(i: str, after: str) -> None:
+            write("%result", i)
+            if holds_tables and traits(body) & ALLOCATES:
+                with arena.when_littered(e, mark):
+                    first, following = settled.get(), fn.op("add", i, 1)
+                    arena.compact(e, _address(fn, node.shape, "%result", first), fn.op("sub", following, first), mark, body)
+                    mark.set(fn.field("top").get())
+                    settled.set(following)
+
+        loops.turns(e, Task.FILL, turn, None, fn.module.layout(body.shape) if holds_tables else "null")
+    return pointer
+
+
+def _remembered(e: Emitter, node: p.Remembered) -> str:
+    """A cell holds 0, or the value with its sign bit flipped. One word, so threads need no lock."""
+    fn = e.fn
+    (cells, length), at = e.value(node.cells), e.word(node.index)
+    inside, spare = fn.compare("ult", at, length), fn.cell(0)
+    address = fn.select(inside, fn.emit(f"getelementptr i64, ptr {cells}, i64 {at}"), spare.address, "ptr")
+    held = fn.emit(f"load atomic i64, ptr {address} monotonic, align 8")
+
+    def compute() -> Words:
+        word = e.word(node.body)
+        flipped = fn.op("xor", fn.emit(f"zext i1 {word} to i64") if node.shape is k.BOOL else word, p.LEAST_WORD)
+        fn.do(f"store atomic i64 {flipped}, ptr {address} monotonic, align 8")
+        return [flipped]
+
+    word = fn.op("xor", fn.either(fn.compare("eq", held, 0), ["i64"], compute, lambda: [held])[0], p.LEAST_WORD)
+    return fn.compare("ne", word, 0) if node.shape is k.BOOL else word
+
+
+def _scatter(e: Emitter, node: p.Scatter) -> Words:
+    fn = e.fn
+    (keys, count), weights, least = e.value(node.keys), e.word(node.weights), e.word(node.least)
+    table = _zeros(fn, e.word(node.size))
+    with fn.counting(0, count, backward=node.kind is Kind.FIRST, hints=[loops.NO_UNROLLING]) as (j, _):
+        key, weight = (fn.load(fn.offset(column, j), ["i64"])[0] for column in (keys, weights))
+        address = fn.offset(table[0], fn.op("sub", key, least))
+        (before,) = fn.load(address, ["i64"])
+        if node.kind is Kind.SUM:
+            fn.store(address, ["i64"], [checked(fn, "add", before, weight)])
+        else:
+            fn.store(address, ["i64"], [fn.select(fn.compare("ne", weight, 0), fn.op("add", j, 1), before)])
+    return table

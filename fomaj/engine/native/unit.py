@@ -1,0 +1,19 @@
+"""One definition, from its kernel form to LLVM's text."""
+
+from fomaj.engine.abi import Manifest
+from fomaj.engine.native import calls
+from fomaj.engine.native.emitter import Emitter
+from fomaj.engine.native.ir import Function, Module
+from fomaj.engine.planner import Planner
+from fomaj.engine.world import World
+from fomaj.logic import kernel as k
+from fomaj.logic.limits import room_to_recurse
+
+
+@room_to_recurse()
+def generate(world: World, definition: k.Definition) -> tuple[str, Manifest]:
+    planner, module = Planner.of(world), Module()
+    body = planner.plan(definition)
+    fn = Function(module, calls.signature(definition), is_entry=True)
+    calls.define(Emitter(world, definition, planner.facts(definition, computed=True), fn), body)
+    return module.text(), module.manifest

@@ -1,0 +1,131 @@
+"""The planner: from a definition to a plan, in three passes.
+
+The first inlines small definitions and folds constants. The second rewrites loops (`rules`). The third moves each
+computation to where it is done least often, and chooses how to do it (`placement`). No pass looks at a name.
+"""
+
+from fomaj.engine import plan as p
+from fomaj.engine import ranges
+from fomaj.engine.facts import Facts
+from fomaj.engine.planner import rules
+from fomaj.engine.planner.data import read_in_place
+from fomaj.engine.planner.placement import Placer
+from fomaj.engine.planner.simplifier import Rule, Simplifier
+from fomaj.engine.ranges import Range
+from fomaj.engine.traits import ALLOCATES, HEAVY, LETTERS, LOOPS, traits
+from fomaj.engine.world import World
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import Op, prim
+
+_INLINED_LOOP_FREE, _INLINED_WITH_LOOPS = 80, 160
+
+
+class Planner:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self._inlined: dict[k.Definition, k.Expr] = {}
+        self._rewritten: dict[k.Definition, k.Expr] = {}
+        self._results: dict[k.Definition, Range] = {}
+        self._types: dict[k.Type, k.Type] = {}
+        self._tabulable: dict[k.Definition, bool] = {}
+        self._limits: dict[k.Expr, k.Expr] = {}
+
+    @staticmethod
+    def of(world: World) -> "Planner":
+        """One for each world, since definitions share what is found out about their callees."""
+        planner: Planner = world.__dict__.setdefault("planner", Planner(world))
+        return planner
+
+    def plan(self, definition: k.Definition) -> k.Expr:
+        body = read_in_place(self.rewritten(definition))
+        if self.is_tabulated(definition):
+            (x,) = definition.parameters
+            entry = k.Index(k.Call(self.world.tabulated(definition)), x)
+            body = k.If(prim(Op.AND, prim(Op.LE, k.ZERO, x), prim(Op.LT, x, k.N)), entry, body)
+        return p.renamed(Placer(self, self.facts(definition)).place_all(p.renamed(body)))
+
+    def facts(self, definition: k.Definition, computed: bool = False) -> Facts:
+        return self._with_parameters(Facts(self.result_of, computed), definition)
+
+    def _with_parameters(self, facts: Facts, definition: k.Definition) -> Facts:
+        for parameter, declared in zip(definition.parameters, definition.types, strict=True):
+            facts.assume(parameter, facts.of_type(self.type(declared)))
+        return facts
+
+    def _pass(self, definition: k.Definition, body: k.Expr, chosen: list[Rule]) -> k.Expr:
+        simplifier = Simplifier(self, definition.name, chosen)
+        self._with_parameters(simplifier.facts, definition)
+        return simplifier.simplify(body, {})
+
+    def inlined(self, definition: k.Definition) -> k.Expr:
+        if definition not in self._inlined:
+            self._inlined[definition] = self._pass(definition, definition.body, rules.ORDERING)
+        return self._inlined[definition]
+
+    def rewritten(self, definition: k.Definition) -> k.Expr:
+        if definition not in self._rewritten:
+            self._rewritten[definition] = self._pass(definition, self.inlined(definition), rules.REWRITES)
+        return self._rewritten[definition]
+
+    def constant(self, definition: k.Definition) -> k.Expr | None:
+        if definition in self.world.settled:
+            return k.Const(self.world.settled[definition])
+        if key := self.world.survey.parameters.get(definition):
+            low, high, *_ = Range(0, p.MAX_LENGTH) if key in self.world.small else ranges.INTEGERS
+            return p.Setting(key, low, high)
+        return None
+
+    def inlinable(self, definition: k.Definition, arguments: list[k.Expr], in_loop: bool) -> k.Expr | None:
+        """The body, if it should replace this call."""
+        if definition.cached or (definition.body.size > 4 * _INLINED_WITH_LOOPS):
+            return None
+        has_loops = traits(definition.body) & LOOPS
+        if has_loops:
+            # Its loops may be scanned along with the caller's, or hoisted from them.
+            on_integers = [argument.shape is k.INT for argument in arguments]
+            is_promising = all(on_integers) or (in_loop and any(on_integers))
+            is_mere_check = isinstance(definition.body, k.Check) and not traits(definition.body.value) & LOOPS
+            if not is_mere_check and not (arguments and is_promising and p.is_scalar(definition.body.shape)):
+                return None
+        body = self.inlined(definition)
+        if not arguments and traits(body) & HEAVY:
+            return None
+        if traits(body) & LOOPS and traits(body) & ALLOCATES:
+            return None
+        return body if body.size <= (_INLINED_WITH_LOOPS if traits(body) & LOOPS else _INLINED_LOOP_FREE) else None
+
+    def is_tabulated(self, definition: k.Definition) -> bool:
+        """Whether its values at all positions cost about as much as one of them."""
+        if definition not in self._tabulable:
+            shapes = [parameter.shape for parameter in definition.parameters]
+            found = shapes == [k.INT] and p.is_scalar(definition.body.shape) and not any(definition.types[0].limits())
+            if found := found and bool(traits(definition.body) & LETTERS):
+                body, placer = self.rewritten(definition), Placer(self, self.facts(definition))
+                found = bool(traits(body) & HEAVY) and placer.is_scannable(body, definition.parameters[0])
+            self._tabulable[definition] = found
+        return self._tabulable[definition]
+
+    def result_of(self, definition: k.Definition) -> Range:
+        if definition not in self._results:
+            known = Facts(self.result_of).of_type(self.type(definition.result))
+            if not definition.result.is_complete and not any(definition.result.limits()):
+                known = self.facts(definition).range(self.inlined(definition))
+            self._results[definition] = known
+        return self._results[definition]
+
+    def type(self, declared: k.Type) -> k.Type:
+        """The type with limits that native code can read without a loop or an overflow."""
+        if declared not in self._types:
+            start, end = (limit and self._limit(limit) for limit in (declared.start, declared.end))
+            self._types[declared] = k.Type(declared.shape, start, end, tuple(map(self.type, declared.parts)))
+        return self._types[declared]
+
+    def _limit(self, limit: k.Expr) -> k.Expr:
+        if limit not in self._limits:
+            simplifier = Simplifier(self, "", ())
+            simple = simplifier.simplify(limit, {})
+            if not isinstance(simple, k.Const) and simple != k.N:
+                low, high, *_ = simplifier.facts.range(simple)
+                simple = p.Setting(self.world.limit_key(limit), low, high)
+            self._limits[limit] = self._limits[simple] = simple
+        return self._limits[limit]

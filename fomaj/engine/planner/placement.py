@@ -1,0 +1,128 @@
+"""Moves each computation out of the loops that it ignores, and chooses how the remaining loops run.
+
+Whatever is moved becomes a `Let`, which is lazy: nothing leaves a branch that is not taken, or an empty range.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from fomaj.engine import plan as p
+from fomaj.engine.facts import Facts
+from fomaj.engine.planner import strategies, words
+from fomaj.engine.planner.folding import Folder
+from fomaj.engine.traits import CALLS, HEAVY, LOOPS, NAMES, traits
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import Kind
+
+if TYPE_CHECKING:
+    from fomaj.engine.planner import Planner
+
+
+@dataclass
+class Frame:
+    """The scope of one binder, and what has been moved to its top."""
+
+    loops: int  # around it, itself included
+    loop: k.Expr | None = None
+    moved: list[tuple[k.Var, k.Expr]] = field(default_factory=list)
+    shared: dict[object, k.Var] = field(default_factory=dict)
+
+
+class Placer:
+    def __init__(self, planner: Planner, facts: Facts) -> None:
+        self.planner, self.facts, self.fold = planner, facts, Folder(facts)
+        self.frames = [Frame(0)]
+        self.narrowed: set[k.Var] = set()  # the loops that already skip what is off their tables
+        self._homes: dict[k.Var, int] = {}
+
+    def place_all(self, body: k.Expr) -> k.Expr:
+        return _with_moved(self.frames[0], self.place(body))
+
+    def home(self, variables: frozenset[k.Var]) -> int:
+        """The outermost frame in which all of these variables have values."""
+        return max([self._homes.get(var, 0) for var in variables], default=0)
+
+    def ignored_loops(self, variables: frozenset[k.Var]) -> int:
+        return self.frames[-1].loops - self.frames[self.home(variables)].loops
+
+    def place(self, expr: k.Expr) -> k.Expr:
+        if not traits(expr) & (HEAVY | NAMES):
+            return expr
+        if traits(expr) & HEAVY and self.ignored_loops(expr.free):
+            return self.hoist(expr)
+        if type(expr) is k.Let and self.ignored_loops(expr.value.free):
+            self.hoist(expr.value, expr.var)
+            return self.place(expr.body)
+        for strategy in strategies.STRATEGIES:
+            if (chosen := strategy(expr, self)) is not None:
+                return chosen
+        placed = self.place_parts(expr)
+        return (isinstance(placed, k.Aggregate) and words.pack_truths(placed, self)) or placed
+
+    def place_parts(self, expr: k.Expr, place_body: Callable[[k.Expr], k.Expr] | None = None) -> k.Expr:
+        if not expr.BINDS:
+            return expr.with_parts([self.place(part) for part in expr.parts])
+        self.facts.enter(expr)
+        outside = [self.place(part) for part in expr.parts[:-1]]
+        is_loop = not isinstance(expr, k.Let)
+        frame = Frame(self.frames[-1].loops + is_loop, expr if is_loop else None)
+        self._homes.update(dict.fromkeys(expr.bound, len(self.frames)))
+        self.frames.append(frame)
+        body = (place_body or self.place)(expr.parts[-1])
+        return expr.with_parts([*outside, _with_moved(self.frames.pop(), body)])
+
+    def hoist(self, value: k.Expr, var: k.Var | None = None, place: Callable[[k.Expr], k.Expr] | None = None) -> k.Var:
+        """Names a value in its home frame. Two values that are alike get one name, unless a name is given."""
+        home = self.home(value.free)
+        frame, key = self.frames[home], p.likeness(value)
+        if var is None and key in frame.shared:
+            return frame.shared[key]
+        inner, self.frames = self.frames[home + 1 :], self.frames[: home + 1]
+        placed = (place or self.place)(value)
+        self.frames += inner
+        frame.shared[key] = self.declare(var or k.Var("hoisted", value.shape), placed, home)
+        return frame.shared[key]
+
+    def declare(self, var: k.Var, value: k.Expr, home: int) -> k.Var:
+        self.frames[home].moved.append((var, value))
+        self._homes[var] = home
+        self.facts.enter_let(var, value)
+        return var
+
+    def is_scannable(self, expr: k.Expr, var: k.Var) -> bool:
+        """Whether scans give its value for every `var` in time linear in n, and computing all of them cannot fail."""
+        return self.facts.is_safe(expr) and self._scans(expr, frozenset({var}))
+
+    def _scans(self, expr: k.Expr, moving: frozenset[k.Var]) -> bool:
+        if not traits(expr) & (LOOPS | CALLS) or moving.isdisjoint(expr.free):
+            return True
+        match expr:
+            case k.Aggregate(kind, var, start, end, body):
+                self.facts.enter(expr)
+                if self.facts.trips(start, end) <= strategies.SHORT_RANGE:
+                    return all([self._scans(part, moving | {var}) for part in expr.parts])  # noqa: C419
+                if kind in (Kind.LEAST, Kind.GREATEST) and not moving.isdisjoint(start.free):
+                    return False
+                is_modest = self.facts.at_most(k.ZERO, start, 64) and self.facts.at_most(end, k.N, 64)
+                is_modest = is_modest or all(strategies.is_gentle(bound, moving) for bound in (start, end))
+                own = moving.isdisjoint(body.free) and self._scans(body, frozenset({var}))
+                return is_modest and own and self._scans(start, moving) and self._scans(end, moving)
+            case k.Let(var, value, body):
+                self.facts.enter(expr)
+                inner = moving if moving.isdisjoint(value.free) else moving | {var}
+                return self._scans(value, moving) and self._scans(body, inner)
+            case k.Call(definition) if not self.planner.is_tabulated(definition):
+                return False
+            case k.Table() | k.Repeat():
+                return False
+        return all([self._scans(part, moving) for part in expr.parts])  # noqa: C419 (a generator recurses in C)
+
+
+def _with_moved(frame: Frame, body: k.Expr) -> k.Expr:
+    for var, value in reversed(frame.moved):
+        if var in body.free:
+            body = k.Let(var, value, body)
+    return body

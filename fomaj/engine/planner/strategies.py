@@ -1,0 +1,262 @@
+"""Ways to share work between the turns of an enclosing loop. Each gives a placed expression, or None."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from fomaj.engine import plan as p
+from fomaj.engine.linear import affine, linear
+from fomaj.engine.planner import guards as g
+from fomaj.engine.traits import CALLS, LETTERS, LOOPS, demanded, is_light, traits
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import INT, ONE, ZERO, Kind, Op, Query, prim
+
+if TYPE_CHECKING:
+    from fomaj.engine.planner.placement import Placer
+
+SHORT_RANGE = 4  # cheaper to run again than to keep track of
+_AFTER_POSITIONS = prim(Op.ADD, k.N, ONE)
+_SPARE_CELLS = 1 << 16
+_GENTLE_OPS = frozenset({Op.ADD, Op.SUB, Op.LESSER, Op.GREATER})
+
+
+def is_gentle(term: k.Expr, variables: frozenset[k.Var]) -> bool:
+    """Whether the term is small, and takes small steps with these variables."""
+    match term:
+        case k.Var():
+            return term in variables
+        case k.Const(value):
+            return abs(value) <= _SPARE_CELLS
+        case k.Prim(Op.MUL | Op.DIV, (other, k.Const(factor))) | k.Prim(Op.MUL, (k.Const(factor), other)):
+            return abs(factor) <= 8 and is_gentle(other, variables)
+        case k.Prim(op, operands):
+            return op in _GENTLE_OPS and all(is_gentle(operand, variables) for operand in operands)
+    return term == k.N or (isinstance(term, k.Length) and not traits(term))
+
+
+def _between(placer: Placer, *terms: k.Expr) -> k.Expr:
+    """That the terms do not decrease."""
+    return placer.fold.prim(Op.AND, *[placer.fold.prim(Op.LE, a, b) for a, b in zip(terms, terms[1:], strict=False)])
+
+
+def _compact(placer: Placer, var: k.Var, end: k.Expr, body: k.Expr) -> k.Expr:
+    """A table in as few bytes as its entries allow."""
+    placer.facts.enter_loop(var, ZERO, end)
+    magnitude = placer.facts.range(body).magnitude
+    bits = 8 if magnitude < 1 << 7 else 32 if magnitude < 1 << 31 else 64
+    return p.NarrowTable(var, end, body, p.Narrow(body.shape, bits, signed=True))
+
+
+def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
+    """A costly scalar that depends on one loop, and ignores a loop around that one, is computed once for each value."""
+    home = placer.home(expr.free)
+    loop = placer.frames[home].loop
+    if not p.is_scalar(expr.shape) or not isinstance(loop, k.Aggregate | k.Table):
+        return None
+    var = loop.var
+    others = expr.free - {var}
+    outer = placer.frames[placer.home(others)].loops
+    if placer.frames[home].loops - outer < 2 or not _is_costly_in(expr, var) or not _is_own_cost(expr):
+        return None
+    end = _AFTER_POSITIONS
+    if not traits(expr) & LETTERS and placer.frames[placer.home(loop.end.free)].loops <= outer and is_light(loop.end):
+        end = loop.end
+    own = p.fresh(var)
+    placer.facts.enter_loop(own, ZERO, end)
+    entry = p.renamed(expr, {var: own})
+    if is_gentle(end, frozenset()) and placer.is_scannable(entry, own):
+        table = placer.hoist(_compact(placer, own, end, entry))
+        inside = placer.fold.prim(Op.AND, _between(placer, ZERO, var), placer.fold.prim(Op.LT, var, end))
+        if inside == k.TRUE:
+            return k.Index(table, var)
+        return k.If(inside, k.Index(table, var), placer.place_parts(expr))
+    if not is_gentle(end, frozenset()):
+        end = prim(Op.LESSER, end, k.Const(_SPARE_CELLS))
+    cells = placer.declare(k.Var("cells", k.TableShape(INT)), p.Cells(end), placer.home(others | end.free))
+    return p.Remembered(cells, var, scan(expr, placer) or placer.place_parts(expr))
+
+
+def _is_costly_in(expr: k.Expr, var: k.Var) -> bool:
+    if var not in expr.free or not traits(expr) & (LOOPS | CALLS):
+        return False
+    return isinstance(expr, k.Aggregate | k.Call | k.Repeat) or any(_is_costly_in(part, var) for part in expr.parts)
+
+
+def _is_own_cost(expr: k.Expr) -> bool:
+    """A negation or a comparison is left outside the table, which more uses can then share."""
+    return not isinstance(expr, k.Prim) or expr.op not in (Op.NOT, Op.LT, Op.LE, Op.EQ)
+
+
+def fuse_sums(expr: k.Expr, placer: Placer) -> k.Expr | None:
+    """Two sums over one range are one scan."""
+    match expr:
+        case k.Prim(Op.ADD | Op.SUB as op, (k.Aggregate() as a, k.Aggregate() as b)):
+            if {a.kind, b.kind} <= {Kind.SUM, Kind.COUNT} and a.parts[:2] == b.parts[:2] and is_light(a.body):
+                summands = [k.If(each.body, ONE, ZERO) if each.kind is Kind.COUNT else each.body for each in (a, b)]
+                body = prim(op, summands[0], p.renamed(summands[1], {b.var: a.var}))
+                if is_light(body) and (placer.ignored_loops(body.free - {a.var}) or not placer.frames[-1].loops):
+                    return placer.place(k.Aggregate(Kind.SUM, a.var, a.start, a.end, body))
+    return None
+
+
+def scatter(loop: k.Expr, placer: Placer) -> k.Expr | None:
+    """`the j with f(j) = t`, for many `t`, takes one pass over the `j`."""
+    if not isinstance(loop, k.Aggregate) or not placer.ignored_loops(loop.start.free | loop.end.free):
+        return None
+    var, guards = loop.var, g.guards(loop)
+    for guard in guards:
+        if not (isinstance(guard, k.Prim) and guard.op is Op.EQ):
+            continue
+        key, wanted = guard.operands if var in guard.operands[0].free else guard.operands[::-1]
+        rest = g.guarded_by(loop, [other for other in guards if other is not guard])
+        if var in wanted.free or not placer.ignored_loops(rest.free | key.free - {var}):
+            continue
+        is_tame = is_gentle(loop.start, frozenset()) and placer.facts.trips(loop.start, loop.end) > SHORT_RANGE
+        if is_tame and placer.facts.is_safe(loop.body, demanded(loop.body)):
+            return _scattered(loop, key, wanted, rest.body, placer)
+    return None
+
+
+def _scattered(loop: k.Aggregate, key: k.Expr, wanted: k.Expr, body: k.Expr, placer: Placer) -> k.Expr:
+    kind, trips = loop.kind, prim(Op.SUB, loop.end, loop.start)
+
+    def column(entry: k.Expr) -> k.Var:
+        j = p.fresh(loop.var)
+        length = prim(Op.LESSER, trips, prim(Op.ADD, k.N, k.Const(1 << 24)))
+        return placer.hoist(p.renamed(k.Table(j, length, k.Let(loop.var, prim(Op.ADD, loop.start, j), entry))))
+
+    def extreme(which: Kind) -> k.Var:
+        j = k.Var("j")
+        return placer.hoist(k.Aggregate(which, j, ZERO, k.Length(keys), k.Index(keys, j)))
+
+    keys, weights = column(key), column(body if kind is Kind.SUM else k.If(body, ONE, ZERO))
+    least, greatest = extreme(Kind.LEAST), extreme(Kind.GREATEST)
+    size = prim(Op.ADD, prim(Op.SUB, greatest, least), ONE)
+    is_dense = prim(Op.LT, prim(Op.DIV, greatest, k.Const(8)), prim(Op.ADD, prim(Op.DIV, least, k.Const(8)), trips))
+    is_usable = prim(Op.AND, g.is_inhabited(loop), prim(Op.EQ, k.Length(keys), trips), is_dense)
+    how = kind if kind in (Kind.FIRST, Kind.LAST) else Kind.SUM
+    table = placer.hoist(p.Scatter(how, keys, weights, least, size), place=lambda done: done)
+    found = k.Var("found")
+    answer: k.Expr = prim(Op.LT, ZERO, found) if kind is Kind.EXISTS else found
+    if how is not Kind.SUM:
+        answer = k.If(prim(Op.LT, ZERO, found), prim(Op.ADD, prim(Op.SUB, loop.start, ONE), found), g.unmet(loop))
+    looked_up = k.Let(found, k.Index(table, prim(Op.SUB, p.renamed(wanted), least)), answer)
+    return k.If(placer.place(p.renamed(is_usable)), placer.place(p.renamed(looked_up)), placer.place_parts(loop))
+
+
+def _is_scan(loop: k.Expr, placer: Placer) -> bool:
+    return (
+        isinstance(loop, k.Aggregate)
+        and placer.ignored_loops(loop.body.free - {loop.var}) > 0
+        and placer.facts.trips(loop.start, loop.end) > SHORT_RANGE
+    )
+
+
+def scan(loop: k.Expr, placer: Placer) -> k.Expr | None:
+    """An aggregate whose range moves, while its body stays, corrects its last answer."""
+    if not isinstance(loop, k.Aggregate) or not _is_scan(loop, placer):
+        return None
+    cursor = placer.declare(k.Var("cursor"), p.Cursor(), placer.home(loop.body.free - {loop.var}))
+    start, end, body = placer.place_parts(loop).parts
+    return p.Scan(loop.kind, loop.var, cursor, start, end, body)
+
+
+def index_positions(loop: k.Expr, placer: Placer) -> k.Expr | None:
+    """A scan pays for every jump of its range. If the range jumps, a table over the positions answers at once."""
+    if not isinstance(loop, k.Aggregate) or not _is_scan(loop, placer) or not traits(loop.body) & LETTERS:
+        return None
+    kind, var, body = loop.kind, loop.var, loop.body
+    innermost = next(frame.loop for frame in reversed(placer.frames) if frame.loop)
+    steps = frozenset(innermost.bound) if placer.ignored_loops(body.free - {var}) == 1 else frozenset()
+    is_smooth = is_gentle(loop.start, steps) and is_gentle(loop.end, steps)
+    if kind in (Kind.LEAST, Kind.GREATEST):
+        return _suffix_extremes(loop, placer)
+    placer.facts.enter(loop)
+    if is_smooth or not placer.is_scannable(body, var):
+        return None
+    i, start, end = p.fresh(var), k.Var("start"), k.Var("end")
+
+    def table(how: Kind, low: k.Expr, high: k.Expr) -> k.Var:
+        placer.facts.enter_loop(i, ZERO, _AFTER_POSITIONS)
+        return placer.hoist(_compact(placer, i, _AFTER_POSITIONS, p.renamed(k.Aggregate(how, var, low, high, body))))
+
+    answer: k.Expr
+    if kind in (Kind.SUM, Kind.COUNT):
+        sums = table(kind, ZERO, i)
+        answer = prim(Op.SUB, k.Index(sums, end), k.Index(sums, start))
+    elif kind is Kind.LAST:
+        answer = prim(Op.GREATER, k.Index(table(kind, ZERO, i), end), prim(Op.SUB, start, ONE))
+    else:
+        answer = prim(Op.LT if kind is Kind.EXISTS else Op.LESSER, k.Index(table(Kind.FIRST, i, k.N), start), end)
+    otherwise = scan(loop, placer)
+    assert isinstance(otherwise, p.Scan)
+    inside = prim(Op.AND, prim(Op.LE, ZERO, start), prim(Op.LT, start, end), prim(Op.LE, end, k.N))
+    either = k.If(inside, answer, otherwise.with_parts((otherwise.cursor, start, end, otherwise.body)))
+    return p.Strict(start, otherwise.start, p.Strict(end, otherwise.end, either))
+
+
+def _suffix_extremes(loop: k.Aggregate, placer: Placer) -> k.Expr | None:
+    """An extreme can be corrected only while its range grows, so suffixes are tabulated from the shortest on."""
+    placer.facts.enter(loop)
+    if loop.end != k.N or not placer.facts.at_most(ZERO, loop.start) or not placer.is_scannable(loop.body, loop.var):
+        return None
+    i = p.fresh(loop.var)
+    suffix = p.renamed(loop.with_parts((prim(Op.SUB, k.N, i), k.N, loop.body)))
+    table = placer.hoist(k.Table(i, _AFTER_POSITIONS, suffix), place=lambda each: _scan_entries(each, placer))
+    return k.Index(table, prim(Op.SUB, k.N, placer.place(loop.start)))
+
+
+def _scan_entries(table: k.Expr, placer: Placer) -> k.Expr:
+    return placer.place_parts(table, lambda entry: scan(entry, placer) or placer.place_parts(entry))
+
+
+def skip_blanks(loop: k.Expr, placer: Placer) -> k.Expr | None:
+    """A letter off the string and an entry off its table contribute nothing, so the loop need not go there."""
+    if not isinstance(loop, k.Aggregate) or loop.var in placer.narrowed or not all(map(is_light, loop.parts[:2])):
+        return None
+    placer.facts.enter(loop)
+    starts, ends = [], []
+    for place, length in _needed_places(loop):
+        split = affine(linear(place), loop.var)
+        if not split or not split[0] or traits(place) or loop.var in length.free or not is_light(length):
+            continue
+        if not placer.facts.is_safe(prim(Op.LT, place, length), demanded(loop.body)):
+            continue
+        for test in (prim(Op.LE, ZERO, place), prim(Op.LT, place, length)):
+            edge = g.threshold(test, loop.var)
+            if edge and not placer.facts.at_most(*test.operands, slack=-(test.op is Op.LT)):
+                (ends if edge.holds_below else starts).append(edge.at)
+    if not starts and not ends:
+        return None
+    narrowed = g.within(loop, starts, ends)
+    if not all(map(placer.facts.is_safe, starts + ends)):
+        narrowed = k.If(g.is_inhabited(loop), narrowed, g.unmet(loop))
+    narrowed = p.renamed(narrowed)
+    placer.narrowed.add(next(node.var for node in k.walk(narrowed) if isinstance(node, k.Aggregate)))
+    return placer.place(narrowed)
+
+
+def _needed_places(loop: k.Aggregate) -> list[tuple[k.Expr, k.Expr]]:
+    """Pairs of an index and a length, such that the body is false or 0 unless the index is below the length."""
+    places: list[tuple[k.Expr, k.Expr]] = []
+    pending = list(g.guards(loop)) or [loop.body] * (loop.kind is Kind.SUM)
+    while pending:
+        match pending.pop():
+            case k.Input(Query.HAS | Query.SAME, positions):
+                places += [(position, k.N) for position in positions]
+            case k.Index(table, index):
+                places.append((index, k.Length(table)))
+            case k.Prim(Op.MUL, factors):
+                pending += factors
+    return places
+
+
+STRATEGIES: list[Callable[[k.Expr, Placer], k.Expr | None]] = [
+    tabulate,
+    fuse_sums,
+    scatter,
+    index_positions,
+    scan,
+    skip_blanks,
+]
