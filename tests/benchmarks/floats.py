@@ -1,0 +1,91 @@
+"""The library's floats on the engine, beside the same constructions written by hand in C.
+
+    python tests/benchmarks/floats.py [PRECISION...]
+
+Both sides take random operands with exponents within 8 of each other, run on one thread, and report the best of five
+rounds in CPU time, after a first run that compiles and fills the caches. Without a C compiler, C's column is left out.
+"""
+
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import fomaj
+from fomaj._values import Float
+from fomaj.numbers.tables import write_float
+
+OPERANDS = 1024
+ROUND_SECONDS = 0.05
+
+# The name, the operation on the i-th and j-th operands, bench.c's operations for the same, and the terms in one run.
+OPERATIONS = [
+    ("add", "add(xs[i], xs[j], p)", {"fadd": 1}, 1),
+    ("multiply", "multiply(xs[i], xs[j], p)", {"fmul": 1}, 1),
+    ("divide", "divide(xs[i], xs[j], p)", {"fdiv": 1}, 1),
+    ("sqrt", "sqrt(if sign(xs[i]) < 0 then negate(xs[i]) else xs[i], p)", {"fsqrt": 1}, 1),
+    ("exp", "exp(xs[i], p)", {"fexp": 1}, 1),
+    ("sum of 64", "total(xs[i % 64..i % 64 + 64], p)", {"fsum": 1}, 1),
+    ("dot of 768, a term", "dot(rows[i % 8], rows[j % 8], xs[i], p)", {"fmul": 1, "fsum": 1 / 64}, 768),
+    ("Phi", "Phi(xs[i], p)", {}, 1),
+]
+
+# The result depends on every call, and each call on the loop's variable, so none can be left out or hoisted.
+LOOP = """
+import digits
+import float
+import elementary
+def run(xs: Floats, times: int, p: Precision) := sum(k < times. digest(k % {operands}, k * 7 // 5 % {operands}))
+  where rows := [r < 8. vector(xs[r..r + 768], p)]
+        digest(i, j) := let y := {operation} in sign(y) + significand(y)[0] + near(exponent(y))
+"""
+
+
+def library_nanoseconds(operation, p):
+    formula = fomaj.parse(LOOP.format(operands=OPERANDS, operation=operation))
+    draw, width = random.Random(p), formula.evaluate("digits::D")
+    significands = [draw.choice([1, -1]) * draw.randrange(2 ** (p - 1), 2**p) for _ in range(OPERANDS)]
+    xs = tuple(write_float(Float(m, draw.randrange(-4, 4) - p), width) for m in significands)
+
+    def seconds(times):
+        began = time.process_time()
+        formula.evaluate("run", xs, times, p, jobs=1)
+        return time.process_time() - began
+
+    seconds(OPERANDS)
+    handing_over, times = min(seconds(1) for _ in range(5)), OPERANDS
+    while seconds(times) < ROUND_SECONDS + 10 * handing_over:
+        times *= 2
+    return (min(seconds(times) for _ in range(5)) - handing_over) / times * 1e9
+
+
+def c_nanoseconds(program, operation, p):
+    output = subprocess.run([program, operation, str(p), "N=64"], check=True, capture_output=True, text=True).stdout
+    return float(output.split()[1])
+
+
+def compile_c(folder):
+    if (compiler := shutil.which("cc")) is None:
+        return None
+    program = Path(folder, "bench")
+    subprocess.run([compiler, "-O3", "-march=native", Path(__file__).with_name("bench.c"), "-o", program], check=True)
+    return program
+
+
+def main(precisions):
+    with tempfile.TemporaryDirectory() as folder:
+        program = compile_c(folder)
+        print(f"{'operation':20}{'p':>5}{'library ns':>12}{'C ns':>10}{'ratio':>8}")
+        for p in precisions:
+            for name, operation, parts, terms in OPERATIONS:
+                ours = library_nanoseconds(operation, p) / terms
+                theirs = program and sum(share * c_nanoseconds(program, part, p) for part, share in parts.items())
+                beside = f"{theirs:10.0f}{ours / theirs:8.2f}" if theirs else ""
+                print(f"{name:20}{p:5}{ours:12.1f}{beside}", flush=True)
+
+
+if __name__ == "__main__":
+    main([int(argument) for argument in sys.argv[1:]] or [24, 53])

@@ -1,0 +1,88 @@
+"""Calls any definition of the number library, private ones too, on Python's numbers."""
+
+from fractions import Fraction
+from functools import cache
+
+import fomaj
+from fomaj.logic.kernel import INT, RecordShape, TableShape
+from fomaj.numbers import tables
+
+# Every pair of many operands in one call.
+PAIRS = """
+record Integer_results(plus, minus, times, toward_zero, floored, left: Integer, order: int)
+def integer_pairs(xs: Integers) := [i < len(xs), j < len(xs).
+    let x := xs[i]  y := xs[j]
+    in Integer_results(add(x, y), subtract(x, y), multiply(x, y), divide(x, y), floor_divide(x, y), modulo(x, y),
+                       compare(x, y))]
+
+record Rational_results(plus, minus, times, over, both: Rational, order: int)
+def rational_pairs(xs: Rationals) := [i < len(xs), j < len(xs).
+    let x := xs[i]  y := xs[j]
+    in Rational_results(add(x, y), subtract(x, y), multiply(x, y), divide(x, y), total([x, y]), compare(x, y))]
+
+record Float_results(plus, minus, times, over, larger, both, together: Float, order: int)
+def float_pairs(xs: Floats, p: Precision) := [i < len(xs), j < len(xs).
+    let x := xs[i]  y := xs[j]
+    in Float_results(add(x, y, p), subtract(x, y, p), multiply(x, y, p), divide(x, y, p), maximum([x, y]),
+                     total([x, y], p), product([x, y], p), compare(x, y))]
+
+def float_dot(xs, ys: Floats, bias: Float, p: Precision) := dot(vector(xs, p), vector(ys, p), bias, p)
+"""
+MODULES = ("digits", "natural", "integer", "rational", "float", "elementary")
+CODECS = {
+    "Integer": (tables.write_integer, tables.read_integer),
+    "Rational": (tables.write_rational, tables.read_rational),
+    "Float": (tables.write_float, tables.read_float),
+}
+
+# (levels, digit width): the default, the path of huge numbers, and both kinds of level at other widths.
+SETTINGS = [(8, 24), (0, 24), (1, 16), (8, 26)]
+
+
+class Library:
+    def __init__(self, levels, width):
+        self.levels, self.width = levels, width
+        header = [f"set levels := {levels}", f"set least_width := {width}", *(f"import {name}" for name in MODULES)]
+        self.formula = fomaj.parse("\n".join([*header, PAIRS]))
+
+    def __call__(self, name, *arguments, engine="native"):
+        definition = self.formula._program.definition(name)
+        written = [self.write(own.shape, value) for own, value in zip(definition.types, arguments, strict=True)]
+        return self.read(definition.result.shape, self.formula.evaluate(name, *written, engine=engine))
+
+    def write(self, shape, value):
+        match shape, value:
+            case RecordShape("Rational"), (numerator, denominator):
+                return tables.write_quotient(numerator, denominator, self.width)
+            case RecordShape("Rational"), int():
+                return tables.write_rational(Fraction(value), self.width)
+            case RecordShape(name), _ if name in CODECS:
+                return CODECS[name][0](value, self.width)
+            case RecordShape(_, _, fields), _:
+                return tuple(map(self.write, fields, value))
+            case TableShape(), int():
+                return tables.write_natural(value, self.width)
+            case TableShape(entry), _:
+                return tuple(self.write(entry, part) for part in value)
+        return value
+
+    def read(self, shape, value):
+        """A table of integers is read as a natural number, and must have no leading zero."""
+        match shape:
+            case RecordShape(name) if name in CODECS:
+                number = CODECS[name][1](value, self.width)
+                assert name == "Rational" or tuple(value)[:2] == CODECS[name][0](number, self.width)[:2]
+                return number
+            case RecordShape(_, _, fields):
+                return tuple(map(self.read, fields, value))
+            case TableShape(entry) if entry is INT:
+                assert not len(value) or value[-1]
+                return tables.read_natural(value, self.width)
+            case TableShape(entry):
+                return [self.read(entry, part) for part in value]
+        return value
+
+
+@cache
+def library(levels=8, width=24):
+    return Library(levels, width)

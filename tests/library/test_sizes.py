@@ -1,0 +1,55 @@
+"""The digit width grows with the capacity, `sizes` asks for enough of it, and past it there is an error."""
+
+import math
+from fractions import Fraction
+
+import pytest
+
+import fomaj
+from fomaj._values import Float
+from tests.library.harness import library
+from tests.library.oracle import nearest, nearest_real
+
+NARROW = 16
+ROOM = 2**NARROW // 4
+
+
+@pytest.mark.parametrize(("length", "width"), [(0, 24), (15, 24), (16, 25), (32, 26), (100, 27)])
+def test_the_width_grows_with_the_length(length, width):
+    formula = fomaj.parse("set capacity := n * 2^18  import digits")
+    assert formula.evaluate("digits::D", string="a" * length) == width
+    assert formula.evaluate("digits::B", string="a" * length) == 2**width
+
+
+def test_one_sentence_is_right_while_its_width_changes():
+    formula = fomaj.parse("""
+        set capacity := n * 2^18
+        import integer
+        def x := power(integer(n + 2), 40)
+        accept equal(divide(multiply(x, x), add(x, integer(-1))), add(x, integer(1)))
+    """)
+    assert all(formula.accepts("a" * length) for length in (0, 15, 16, 32, 15))
+
+
+def greatest_that_fits(lib, need, *others):
+    return max(size for size in range(2, 12_000, 2) if lib(f"sizes::{need}", size, *others, engine="reference") < ROOM)
+
+
+@pytest.mark.parametrize("levels", [1])
+def test_the_capacity_that_sizes_asks_for_is_enough(levels):
+    lib = library(levels, NARROW)
+    bits = greatest_that_fits(lib, "for_division")
+    assert lib("integer::divide", 2**bits - 1, 3) == (2**bits - 1) // 3
+    assert lib("_division::square_root", 2**bits - 1)[0] == math.isqrt(2**bits - 1)
+    p = greatest_that_fits(lib, "for_floats", 4)
+    x = Float(1 - 2**p, -p // 2 - 1)
+    for name in ("exp", "Phi"):
+        assert lib(f"elementary::{name}", x, p) == nearest_real(name, x, p)
+    assert lib("float::round", (1, 3), p) == nearest(Fraction(1, 3), p)
+
+
+def test_a_size_past_the_capacity_is_an_error():
+    with pytest.raises(fomaj.FomajError, match="declared"):
+        library(1, NARROW)("integer::shift", 1, NARROW * (ROOM + 1))
+    with pytest.raises(fomaj.FomajError, match="declared"):
+        library(1, NARROW)("integer::divide", 2**3000, 3**100)
