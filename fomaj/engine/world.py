@@ -186,8 +186,12 @@ class World:
         elif key := self.survey.parameters.get(definition):
             digest, inputs = f"{key} {key in self.small}", frozenset({key})
         else:
-            manner = f"{definition.cached} {self.is_called(definition)} {definition.reads_letters and self.wide_letters}"
-            digest = _cache.digest(definition.name, manner, outline.digest, *map(self.digests.__getitem__, outline.callees))
+            manner = (
+                f"{definition.cached} {self.is_called(definition)} {definition.reads_letters and self.wide_letters}"
+            )
+            digest = _cache.digest(
+                definition.name, manner, outline.digest, *map(self.digests.__getitem__, outline.callees)
+            )
             own = frozenset(LENGTH if query is Query.LENGTH else LETTERS for query in outline.queries)
             inputs = own.union(*[self.inputs[callee] for callee in outline.used])
         self.digests[definition], self.inputs[definition] = digest, inputs

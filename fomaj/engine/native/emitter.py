@@ -112,7 +112,9 @@ class Emitter:
         def answer() -> Words:
             codes = [fn.emit(f"load {of}, ptr {fn.offset(fn.fixed_field('letters', 'ptr'), at, of)}") for at in places]
             if question.query is Query.RANK:
-                return fn.load(fn.offset(fn.fixed_field("ranks", "ptr"), fn.emit(f"zext {of} {codes[0]} to i64")), ["i64"])
+                return fn.load(
+                    fn.offset(fn.fixed_field("ranks", "ptr"), fn.emit(f"zext {of} {codes[0]} to i64")), ["i64"]
+                )
             if question.query is Query.HAS:
                 codes.append(fn.fixed(f"trunc i64 {fn.setting('letter ' + question.letter)} to {of}"))
             return [fn.compare("eq", codes[0], codes[1], of)]

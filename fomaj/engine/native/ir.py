@@ -15,7 +15,7 @@ _FRAME_WORDS = "FRAME_WORDS"  # stands for a number that is known only at the en
 _FIELDS = {name: at for at, (name, *_) in enumerate(abi.Context._fields_)}
 _PRELUDE = """
 declare i32 @ask(ptr, ptr, i64, i64, i64, i64, i64) cold nounwind
-declare i32 @share(ptr, ptr, ptr, i64, i64, i64, i64, i64, ptr, ptr, ptr) cold nounwind
+declare i32 @share(ptr, ptr, ptr, i64, i64, i64, i64, i64, ptr, ptr) cold nounwind
 declare i1 @compact(ptr, ptr, i64, ptr, i64) cold nounwind
 declare ptr @recall(ptr, ptr, i64) nounwind
 declare i1 @remember(ptr, ptr, ptr, i64, ptr, ptr, i64, i1) nounwind
@@ -108,7 +108,9 @@ class Function:
 
     def text(self) -> str:
         def failure(request: abi.Request) -> str:
-            return f"call i32 @ask(ptr %context, ptr @links, i64 {request}, i64 0, i64 0, i64 0, i64 0)\nbr label %failed"
+            return (
+                f"call i32 @ask(ptr %context, ptr @links, i64 {request}, i64 0, i64 0, i64 0, i64 0)\nbr label %failed"
+            )
 
         ends = ["overflow:", failure(abi.Request.OVERFLOW), "full:", failure(abi.Request.OUT_OF_MEMORY)]
         return "\n".join([*self._head, "br label %body", *self._lines, *ends, "failed:", "ret i32 1", "}"])
@@ -161,7 +163,9 @@ class Function:
         return self.fixed(f"load {of}, ptr {self.link_address(self.module.link(kind, key))}")
 
     def setting(self, key: str, of: str = "i64") -> str:
-        place = f"getelementptr inbounds i64, ptr {self.fixed_field('settings', 'ptr')}, i64 {self.linked('setting', key)}"
+        place = (
+            f"getelementptr inbounds i64, ptr {self.fixed_field('settings', 'ptr')}, i64 {self.linked('setting', key)}"
+        )
         return self.fixed(f"load {of}, ptr {self.fixed(place)}")
 
     def in_frame(self, offset: int) -> str:
@@ -205,7 +209,9 @@ class Function:
     def load(self, pointer: str, types: Sequence[str]) -> Words:
         words = []
         for at, of in enumerate(types):
-            word = self.emit(f"load {'ptr' if of == 'ptr' else 'i64'}, ptr {self.offset(pointer, at) if at else pointer}")
+            word = self.emit(
+                f"load {'ptr' if of == 'ptr' else 'i64'}, ptr {self.offset(pointer, at) if at else pointer}"
+            )
             words.append(self.compare("ne", word, 0) if of == "i1" else word)
         return words
 

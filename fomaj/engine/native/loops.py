@@ -160,7 +160,9 @@ def _light(
         skipped = fn.cell(blocks)
         with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, after):
             passed = fn.op("mul nsw", b, block)
-            first = fn.op("sub nsw", fn.op("sub nsw", end, block), passed) if backward else fn.op("add nsw", start, passed)
+            first = (
+                fn.op("sub nsw", fn.op("sub nsw", end, block), passed) if backward else fn.op("add nsw", start, passed)
+            )
             is_found = fn.cell("false", "i1")
             with fn.counting(0, block, hints=[NO_UNROLLING, f'!"llvm.loop.vectorize.width", i32 {block}']) as (i, _):
                 truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
@@ -228,7 +230,7 @@ def turns(e: Emitter, task: Task, turn: Turn, result: Cell | None, layout: str =
                 report()
                 behind = fn.op("sub", "%end", high) if backward else fn.op("sub", i, "%start")
                 words = ", ".join(f"i64 {word}" for word in (fn.frame_words, low, high, behind, task))
-                fn.call("@share", f"ptr {fn.name}, ptr %frame, {words}, ptr %result, ptr {layout}, ptr @links")
+                fn.call("@share", f"ptr {fn.name}, ptr %frame, {words}, ptr %result, ptr {layout}")
                 fn.leave_if("true", done)
         turn(i, after)
     report()

@@ -73,7 +73,9 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     fn, task = e.fn, loops.TASKS[node.kind]
     low, high, held = _cells(e, node.cursor)
     neutral = loops.NEUTRAL[task]
-    may_overflow = 4 * times(e.facts.range(node.var).magnitude + 1, e.facts.range(node.body).magnitude) > p.GREATEST_WORD
+    may_overflow = (
+        4 * times(e.facts.range(node.var).magnitude + 1, e.facts.range(node.body).magnitude) > p.GREATEST_WORD
+    )
     old_low, old_high, before = low.get(), high.get(), fn.op("xor", held.get(), neutral)
 
     def step() -> Words:
@@ -86,7 +88,9 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     def move() -> Words:
         fn.poll()
         if task is Task.SUM:
-            moves = [fn.intrinsic("abs", fn.op("sub", *ends), flag=True) for ends in ((start, old_low), (end, old_high))]
+            moves = [
+                fn.intrinsic("abs", fn.op("sub", *ends), flag=True) for ends in ((start, old_low), (end, old_high))
+            ]
             is_near = fn.compare("ule", fn.op("add", *moves), fn.op("sub", end, start))
             keeps = fn.all(is_near, fn.compare("slt", start, old_high), fn.compare("sgt", end, old_low))
         else:
@@ -108,7 +112,9 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
         is_window = task is Task.SUM and node.start.free and node.end.free
 
         def otherwise() -> Words:
-            slides = fn.all(grows, fn.compare("eq", fn.op("sub", start, 1), old_low), fn.compare("slt", old_low, old_high))
+            slides = fn.all(
+                grows, fn.compare("eq", fn.op("sub", start, 1), old_low), fn.compare("slt", old_low, old_high)
+            )
             return fn.either(slides, ["i64"], slide, move)
 
         is_step = fn.all(grows, fn.compare("eq", start, old_low))

@@ -117,7 +117,12 @@ def _table(e: Emitter, node: k.Table) -> Words:
             return [_fill(e, node, end), end]
         (pointer, length), first = e.value(found[0]), e.word(found[1])
         fits = fn.all(fn.compare("sge", first, 0), fn.compare("sle", first, fn.op("sub", length, end)))
-        return [*fn.either(fits, ["ptr"], lambda: [_address(fn, node.shape, pointer, first)], lambda: [_fill(e, node, end)]), end]
+        return [
+            *fn.either(
+                fits, ["ptr"], lambda: [_address(fn, node.shape, pointer, first)], lambda: [_fill(e, node, end)]
+            ),
+            end,
+        ]
 
     return fn.either(fn.compare("sgt", end, 0), word_types(node.shape), inhabited, lambda: blank(node.shape))
 
@@ -153,7 +158,9 @@ def _fill(e: Emitter, node: k.Table, length: str) -> str:
             if holds_tables and traits(body) & ALLOCATES:
                 with arena.when_littered(e, mark):
                     first, following = settled.get(), fn.op("add", i, 1)
-                    arena.compact(e, _address(fn, node.shape, "%result", first), fn.op("sub", following, first), mark, body)
+                    arena.compact(
+                        e, _address(fn, node.shape, "%result", first), fn.op("sub", following, first), mark, body
+                    )
                     mark.set(fn.field("top").get())
                     settled.set(following)
 

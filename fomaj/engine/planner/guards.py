@@ -7,7 +7,8 @@ from typing import NamedTuple
 from fomaj.engine.linear import Linear, affine, difference
 from fomaj.engine.planner.folding import conjuncts
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import FALSE, ONE, ZERO, Kind, Op, prim
+from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, prim
+from fomaj.logic.sugar import conjunction
 
 
 def guards(loop: k.Aggregate) -> tuple[k.Expr, ...]:
@@ -22,7 +23,7 @@ def guards(loop: k.Aggregate) -> tuple[k.Expr, ...]:
 
 def guarded_by(loop: k.Aggregate, conditions: Sequence[k.Expr]) -> k.Aggregate:
     """The loop with other guards."""
-    condition = conditions[0] if len(conditions) == 1 else prim(Op.AND, *conditions)
+    condition = conjunction(conditions or [TRUE])
     body = k.If(condition, loop.body.parts[1], ZERO) if loop.kind is Kind.SUM else condition
     return loop.with_parts((loop.start, loop.end, body))
 

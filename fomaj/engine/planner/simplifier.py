@@ -142,7 +142,9 @@ class Simplifier:
             return k.Call(definition, tuple(arguments))
         # The body relies on the declared ranges of its parameters, so those arguments are computed whatever happens.
         holders = [k.Var(parameter.name, parameter.shape) for parameter in definition.parameters]
-        for parameter, declared, holder in reversed([*zip(definition.parameters, definition.types, holders, strict=True)]):
+        for parameter, declared, holder in reversed(
+            [*zip(definition.parameters, definition.types, holders, strict=True)]
+        ):
             body = (p.Strict if any(declared.limits()) else k.Let)(parameter, holder, body)
         return self.simplify(body, dict(zip(holders, arguments, strict=True)))
 

@@ -66,7 +66,9 @@ def pack_truths(loop: k.Aggregate, placer: Placer) -> k.Expr | None:
 
     j, whole = p.fresh(var), prim(Op.DIV, size, _WIDTH)
     inside = prim(Op.POW2, prim(Op.MOD, size, _WIDTH), k.Const(1 << 62))
-    mask = k.If(prim(Op.EQ, prim(Op.MOD, size, _WIDTH), k.Const(63)), k.Const(p.GREATEST_WORD), prim(Op.SUB, inside, ONE))
+    mask = k.If(
+        prim(Op.EQ, prim(Op.MOD, size, _WIDTH), k.Const(63)), k.Const(p.GREATEST_WORD), prim(Op.SUB, inside, ONE)
+    )
     tail = Bitwise(Bits.AND, (word(body, whole), mask))
     packed: k.Expr
     if loop.kind is Kind.COUNT:

@@ -1,0 +1,55 @@
+"""Strings as native code reads them: a code of one or four bytes for each letter."""
+
+import ctypes
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fomaj.engine import runtime
+
+_text_address = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.py_object)(("PyUnicode_AsUTF8", ctypes.pythonapi))
+_LONG = 1 << 12
+
+
+class Coding:
+    """The code of a letter is its place in `letters`. A letter that is not there gets a code that no string has."""
+
+    def __init__(self, letters: Sequence[str], alphabet: Sequence[str] | None) -> None:
+        self.letters = letters
+        self.codes: Mapping[str, int] = {letter: code for code, letter in enumerate(letters)}
+        self.is_wide = len(letters) > 255
+        self.dtype = np.uint32 if self.is_wide else np.uint8
+        ranks = {letter: rank for rank, letter in enumerate(alphabet or ())}
+        self.ranks = np.array([ranks.get(letter, -1) for letter in letters], np.int64)
+
+    def code(self, letter: str) -> int:
+        return self.codes.get(letter, len(self.letters))
+
+
+ASCII = tuple(map(chr, range(128)))
+
+
+class Coded(NamedTuple):
+    coding: Coding
+    address: int
+    length: int
+    owner: object  # of the memory
+
+    @staticmethod
+    def of_ascii(coding: Coding, text: str) -> "Coded":
+        """Python keeps such a string as one byte for each letter, so nothing is copied."""
+        return Coded(coding, _text_address(text), len(text), text)
+
+    @staticmethod
+    def of_codes(coding: Coding, codes: NDArray[np.integer] | Sequence[int]) -> "Coded":
+        owned = np.ascontiguousarray(codes, coding.dtype)
+        return Coded(coding, owned.ctypes.data, len(owned), owned)
+
+
+def familiar_prefix(text: str, allowed: str) -> int:
+    """A length up to which an ASCII text has only these letters. What is left is short, or soon has another one."""
+    if len(text) < _LONG or not allowed:
+        return 0
+    return runtime.call("familiar", _text_address(text), len(text), _text_address(allowed), len(allowed))

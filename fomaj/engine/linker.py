@@ -1,0 +1,91 @@
+"""The compiled definitions of this process. Each is compiled or read from the cache when it is first called."""
+
+import ctypes
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fomaj.engine import abi, jit, runtime
+from fomaj.engine.plan import MAX_LENGTH
+from fomaj.engine.values import Exported
+from fomaj.engine.world import World
+
+
+class Numbering(dict[str, int]):
+    """Small numbers for names, which stay the same for the life of the process."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def __missing__(self, name: str) -> int:
+        with jit.lock:
+            if name not in self:
+                self.names.append(name)
+                self[name] = len(self.names) - 1
+            return self[name]
+
+
+@dataclass(frozen=True)
+class Unit:
+    name: str
+    entry: int
+    links: Any  # the words that the code reads: its number, its longest table, and then those of the manifest
+    manifest: abi.Manifest
+
+
+definition_names, setting_keys = Numbering(), Numbering()
+units: list[Unit] = []
+_by_digest: dict[str, Unit] = {}
+_constants = Exported()
+_constant_addresses: dict[str, int] = {}
+_longest_table = [MAX_LENGTH]
+
+
+def is_loaded(digest: str) -> bool:
+    return digest in _by_digest
+
+
+def unit(world: World, digest: str, callbacks: Mapping[str, int]) -> Unit:
+    if digest not in _by_digest:
+        with jit.lock:
+            if digest not in _by_digest:
+                _by_digest[digest] = _load(world, digest, callbacks)
+    return _by_digest[digest]
+
+
+def _load(world: World, digest: str, callbacks: Mapping[str, int]) -> Unit:
+    definition = world.definition(digest)
+
+    def generate() -> tuple[str, abi.Manifest]:
+        from fomaj.engine.native.unit import generate  # a run from the cache needs no planner
+
+        return generate(world, definition)
+
+    code, notes = jit.compiled(digest, generate)
+    manifest = abi.Manifest(*notes)
+    symbols = jit.load(code, {**runtime.addresses(), **callbacks}, ("entry", "links"))
+    links = (ctypes.c_int64 * (abi.FIXED_LINKS + len(manifest.links))).from_address(symbols["links"])
+    links[:] = [len(units), _longest_table[0], *[_link(world, kind, key) for kind, key in manifest.links]]
+    units.append(Unit(definition.name, symbols["entry"], links, manifest))
+    return units[-1]
+
+
+def _link(world: World, kind: str, key: str) -> int:
+    match kind:
+        case "name":
+            return definition_names[key]
+        case "setting":
+            return setting_keys[key]
+        case "data":
+            if key not in _constant_addresses:
+                _constant_addresses[key] = _constants.words(world.data[key].entries, world.data[key].shape)[0]
+            return _constant_addresses[key]
+    return _by_digest[key].entry if key in _by_digest else 0
+
+
+def report_tables(longer_than: int) -> None:
+    """Makes all code ask before it builds a longer table."""
+    with jit.lock:
+        _longest_table[0] = longer_than
+        for loaded in units:
+            loaded.links[1] = longer_than

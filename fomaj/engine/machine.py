@@ -1,0 +1,205 @@
+"""Runs a definition in native code.
+
+The code runs on a thread of its own. The calling thread keeps its clock, so it can report progress and hear Ctrl-C.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fomaj.engine import abi, linker, memory, runtime, values, watching
+from fomaj.engine.letters import Coded, Coding
+from fomaj.engine.plan import MAX_LENGTH
+from fomaj.engine.teams import SHARE, Piece, Team, helpers
+from fomaj.engine.worker import ASK, Run, Worker, settle, start_thread
+from fomaj.engine.world import Survey, World
+from fomaj.errors import LimitError
+from fomaj.logic import kernel as k
+
+Result = TypeVar("Result")
+Verdicts = NDArray[np.bool_]
+
+_REPORT_SECONDS = 0.1
+_STALE_BYTES = 1 << 30  # of remembered values, past which they are dropped between runs of different sentences
+
+
+class _Lasting:
+    """The values that ignore the letters. They are shared by all sentences of the process."""
+
+    def __init__(self) -> None:
+        self._stores: dict[int, memory.Store] = {}
+        self._users, self._last_root = 0, ""
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def using(self, root: str) -> Iterator[int]:
+        size = memory.budget()
+        with self._lock:
+            store = self._stores.get(size) or self._stores.setdefault(size, memory.Store(size))
+            if not self._users and store.used > (
+                size // 2 if root == self._last_root else min(_STALE_BYTES, size // 8)
+            ):
+                store.clear()
+            self._users, self._last_root = self._users + 1, root
+        try:
+            yield store.address
+        finally:
+            with self._lock:
+                self._users -= 1
+
+
+_lasting = _Lasting()
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Machine:
+    """The native form of one definition, which the caller has given arguments of the declared ranges."""
+
+    def __init__(self, definition: k.Definition) -> None:
+        self._survey, self._definition = Survey(definition), definition
+        self._prepared: dict[tuple[int, Coding], tuple[World, NDArray[np.int64]]] = {}
+
+    def evaluate(self, arguments: Sequence[k.Value], string: Coded, jobs: int | None) -> k.Value:
+        exported, shape = values.Exported(), self._definition.body.shape
+        typed = zip(arguments, self._definition.parameters, strict=True)
+        words = values.as_words([word for value, var in typed for word in exported.words(value, var.shape)])
+
+        def work(worker: Worker, entry: int) -> k.Value:
+            result = values.as_words([0] * len(abi.word_types(shape)))
+            worker.context.letters, address = string.address, result.buffer_info()[0]
+            settle(worker, runtime.function(entry, 2 + len(words))(worker.address, address, *words))
+            return values.imported(address, 1, shape)[0]
+
+        return self._run(string.coding, string.length, jobs, work)
+
+    def sweep(self, coding: Coding, length: int, first: int, count: int, jobs: int | None) -> Verdicts:
+        """The verdicts on consecutive strings of one length, which are numerals in the coding's letters."""
+        base = len(coding.letters)
+
+        def decide(worker: Worker, entry: int, at: int, many: int, verdicts: int) -> int:
+            number, digits = first + at, np.zeros(length + 1, coding.dtype)
+            for place in reversed(range(length)):
+                if not number:
+                    break
+                number, digits[place] = divmod(number, base)
+            worker.context.letters = digits.ctypes.data
+            return runtime.call("sweep", worker.address, entry, verdicts, many, base, digits.itemsize)
+
+        return self._decide_all(coding, length, count, jobs, decide)
+
+    def verdicts(self, strings: Coded, starts: NDArray[np.integer], jobs: int | None) -> Verdicts:
+        """String `i` has the letters from `starts[i]` up to `starts[i + 1]`."""
+        lengths, coding = np.diff(starts), strings.coding
+        addresses = strings.address + np.dtype(coding.dtype).itemsize * starts[:-1].astype(np.int64)
+        found, order = np.zeros(len(lengths), np.bool_), np.argsort(lengths, kind="stable")
+        for group in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1) if len(order) else ():
+
+            def decide(
+                worker: Worker, entry: int, at: int, many: int, verdicts: int, own: NDArray[np.int64] = addresses[group]
+            ) -> int:
+                return runtime.call("each", worker.address, entry, verdicts, many, own.ctypes.data + 8 * at)
+
+            found[group] = self._decide_all(coding, int(lengths[group[0]]), len(group), jobs, decide)
+        return found
+
+    def _decide_all(
+        self, coding: Coding, length: int, count: int, jobs: int | None, decide: Callable[..., int]
+    ) -> Verdicts:
+        found = np.zeros(count, np.bool_)
+
+        def work(leader: Worker, entry: int) -> None:
+            def do(piece: Piece) -> None:
+                at = done + piece.first
+                settle(piece.worker, decide(piece.worker, entry, at, piece.count, found.ctypes.data + at))
+
+            # Alone at first: few strings need no team, and a few slow ones can use it for their own loops.
+            done = 0
+            while done < count and (leader.context.clock < 2 or count - done < 2 * leader.run.jobs):
+                do(piece := Piece(0, min(1 + 4 * done if leader.context.clock < 2 else 1, count - done), leader))
+                done += piece.count
+            if done < count:
+                leader.is_waiting, leader.context.string_store = True, 0
+                with helpers(leader.run, leader.context, leader.run.jobs) as workers:
+                    Team(leader.run, workers, count - done, done).work(do)
+
+        self._run(coding, length, jobs, work)
+        return found
+
+    def _prepare(self, coding: Coding, length: int) -> tuple[World, NDArray[np.int64]]:
+        if length > MAX_LENGTH:
+            raise LimitError(f"a string of {length} letters passes the limit of {MAX_LENGTH}")
+        if (prepared := self._prepared.get((length, coding))) is None:
+            world, settings = self._survey.at(length, coding.is_wide)
+            named = settings | {f"letter {letter}": coding.code(letter) for letter in self._survey.letters}
+            for identity, constants in world.data.items():
+                if isinstance(constants.entries, np.ndarray):
+                    named[f"array {identity}"] = constants.entries.ctypes.data
+            places = [linker.setting_keys[key] for key in named]
+            table = np.zeros(len(linker.setting_keys) + 1, np.int64)
+            table[places] = list(named.values())
+            if len(self._prepared) > 4096:
+                self._prepared.clear()
+            prepared = self._prepared[length, coding] = world, table
+        return prepared
+
+    def _run(self, coding: Coding, length: int, jobs: int | None, work: Callable[[Worker, int], Result]) -> Result:
+        world, settings = self._prepare(coding, length)
+        run = Run(world, jobs or all_cores(), watching.profiler.get(), {"ask": ASK, "share": SHARE})
+        digest = world.digests[self._definition]
+        outcome: list[Result] = []
+        errors: list[BaseException] = []
+
+        def serve() -> None:
+            context = abi.Context(
+                team=max(run.jobs, 2), length=length, current=linker.definition_names[self._definition.name]
+            )
+            context.ranks, context.settings = coding.ranks.ctypes.data, settings.ctypes.data
+            try:
+                entry = run.unit(digest).entry
+                with _lasting.using(digest) as context.lasting_store, run.worker(context) as worker:
+                    outcome.append(work(worker, entry))
+            except BaseException as error:
+                errors.append(error)
+
+        if run.profile:
+            linker.report_tables(longer_than=0)
+        try:
+            _keep_time(run, start_thread(serve), self._definition.name)
+        finally:
+            run.is_stopped = True
+            run.tick(0)
+            if run.profile:
+                linker.report_tables(longer_than=MAX_LENGTH)
+        if errors:
+            raise errors.pop()
+        return outcome[0]
+
+
+def _keep_time(run: Run, thread: threading.Thread, name: str) -> None:
+    began = ticked = reported = time.perf_counter()
+    watcher = watching.watcher.get()
+    while True:
+        thread.join(0.001 if ticked - began < 0.05 or run.profile else 0.004)
+        if not thread.is_alive():
+            return
+        now, compiling = time.perf_counter(), run.compiling
+        seconds, ticked = now - ticked, now
+        with run.lock:
+            busy = [] if compiling else [worker.definition for worker in run.workers if not worker.is_waiting]
+        if not compiling:
+            run.tick(max(1, round(1000 * seconds)))
+        if run.profile:
+            for definition in busy:
+                run.profile.seconds[definition] = run.profile.seconds.get(definition, 0.0) + seconds / len(busy)
+        if watcher and now - reported >= _REPORT_SECONDS:
+            reported = now
+            watcher(watching.Status(now - began, compiling or next(iter(busy), name), bool(compiling), run.fraction))

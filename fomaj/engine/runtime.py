@@ -1,0 +1,34 @@
+"""The functions of runtime.ll, as Python can call them."""
+
+import ctypes
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from fomaj.engine import jit
+
+_EXPORTS = ("relocate", "compact", "recall", "remember", "forget", "powmod", "familiar", "each", "sweep")
+
+
+@cache
+def addresses() -> dict[str, int]:
+    with jit.lock:
+        code, _ = jit.compiled("runtime", lambda: (Path(__file__).with_suffix(".ll").read_text(), None))
+        return jit.load(code, {}, _EXPORTS)
+
+
+def function(address: int, arguments: int, result: type = ctypes.c_int32) -> Callable[..., int]:
+    """Pointers are passed as integers. The call lets other Python threads run."""
+    callable_: Callable[..., int] = ctypes.CFUNCTYPE(result, *[ctypes.c_int64] * arguments)(address)
+    return callable_
+
+
+@cache
+def _named(name: str, arguments: int) -> Callable[..., int]:
+    return function(
+        addresses()[name], arguments, ctypes.c_int64 if name in ("relocate", "familiar") else ctypes.c_int32
+    )
+
+
+def call(name: str, *arguments: int) -> int:
+    return _named(name, len(arguments))(*arguments)

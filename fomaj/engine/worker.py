@@ -1,0 +1,185 @@
+"""A thread's share of a run, and what native code asks of Python."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from fomaj.engine import abi, linker, memory
+from fomaj.engine.abi import Request
+from fomaj.engine.plan import MAX_LENGTH
+from fomaj.engine.watching import Profile
+from fomaj.engine.world import World
+from fomaj.errors import LimitError
+from fomaj.logic.reference import out_of_range
+
+_STACK_BYTES = 32 << 20  # the planner recurses as deeply as a formula nests
+_starting = threading.Lock()
+
+
+def start_thread(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, name="fomaj", daemon=True)
+    with _starting:
+        before = threading.stack_size(_STACK_BYTES)
+        try:
+            thread.start()
+        finally:
+            threading.stack_size(before)
+    return thread
+
+
+@dataclass
+class Run:
+    """What the threads of one call share."""
+
+    world: World
+    jobs: int
+    profile: Profile | None
+    callbacks: dict[str, int]
+    workers: set[Worker] = field(default_factory=set)
+    compiling: str | None = None
+    fraction: float | None = None
+    is_stopped: bool = False
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def unit(self, digest: str) -> linker.Unit:
+        if not linker.is_loaded(digest):
+            self.compiling = self.world.definition(digest).name
+        try:
+            return linker.unit(self.world, digest, self.callbacks)
+        finally:
+            self.compiling = None
+
+    def tick(self, milliseconds: int) -> None:
+        with self.lock:
+            for worker in self.workers:
+                is_over = self.is_stopped or worker.context.clock >= abi.STOPPED
+                worker.context.clock = abi.STOPPED if is_over else worker.context.clock + milliseconds
+
+    def stop(self, worker: Worker) -> None:
+        with self.lock:
+            worker.context.clock = abi.STOPPED
+
+    @contextmanager
+    def worker(self, like: abi.Context, share: int = 1) -> Iterator[Worker]:
+        """An idle worker, with a context like this one but for its own memory."""
+        size = memory.budget()
+        worker = _take_idle(size)
+        context = worker.context
+        ctypes.memmove(worker.address, ctypes.addressof(like), ctypes.sizeof(like))
+        context.top, context.limit = worker.arena.base, worker.arena.base + worker.arena.size // share
+        context.string_store = like.string_store or worker.store.address
+        context.worker, worker.run, worker.error, worker.is_waiting = worker.number, self, None, False
+        with self.lock:
+            context.clock = abi.STOPPED if self.is_stopped else 0
+            self.workers.add(worker)
+        try:
+            yield worker
+        finally:
+            with self.lock:
+                self.workers.discard(worker)
+            if context.clock > 10:
+                worker.arena.give_back()
+            worker.store.clear()
+            del worker.run
+            _idle.setdefault(size, []).append(worker)
+
+
+class Worker:
+    run: Run
+
+    def __init__(self, size: int) -> None:
+        self.context, self.arena, self.store = abi.Context(), memory.Region(size), memory.Store(size)
+        self.address = ctypes.addressof(self.context)
+        self.error: BaseException | None = None
+        self.is_waiting = False  # for its helpers
+        with _starting:
+            self.number = len(_everyone)
+            _everyone.append(self)
+
+    @staticmethod
+    def at(address: int) -> Worker:
+        return _everyone[int(abi.Context.from_address(address).worker)]
+
+    @property
+    def definition(self) -> str:
+        return linker.definition_names.names[int(self.context.current)]
+
+    def overflow(self) -> LimitError:
+        return LimitError(f"a term in `{self.definition}` does not fit in 64 bits")
+
+    def answer(self, unit: linker.Unit, request: Request, a: int, b: int, c: int, d: int) -> None:
+        match request:
+            case Request.LINK:
+                unit.links[a] = self.run.unit(unit.manifest.links[a - abi.FIXED_LINKS][1]).entry
+            case Request.OUT_OF_RANGE:
+                raise out_of_range(*unit.manifest.subjects[a], b, c, d)
+            case Request.OVERFLOW:
+                raise self.overflow()
+            case Request.OUT_OF_MEMORY:
+                raise memory.exhausted(self.definition)
+            case Request.LONG_TABLE if a > MAX_LENGTH:
+                raise LimitError(f"a table of {a} entries in `{self.definition}` passes the limit of {MAX_LENGTH}")
+            case Request.LONG_TABLE if profile := self.run.profile:
+                profile.table_bytes[self.definition] = max(profile.table_bytes[self.definition], a * b)
+                unit.links[1] = min(a + a // 16, MAX_LENGTH)
+
+
+_everyone: list[Worker] = []
+_idle: dict[int, list[Worker]] = {}
+
+
+def _take_idle(size: int) -> Worker:
+    try:
+        return _idle[size].pop()
+    except LookupError:
+        return Worker(size)
+
+
+def _after_fork() -> None:
+    """Another thread may have held the lock."""
+    global _starting
+    _starting = threading.Lock()
+
+
+os.register_at_fork(after_in_child=_after_fork)
+
+
+def callback(arguments: int) -> Callable[[Callable[..., None]], int]:
+    """Makes `action(worker, *words)` a native function of a context, which turns an exception into a status."""
+
+    def register(action: Callable[..., None]) -> int:
+        def guarded(context: int, *words: int) -> int:
+            worker = Worker.at(context)
+            try:
+                action(worker, *words)
+            except BaseException as error:
+                worker.error = error
+                return 1
+            return 0
+
+        _callbacks.append(native := ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_int64] * (1 + arguments))(guarded))
+        return ctypes.cast(native, ctypes.c_void_p).value or 0
+
+    return register
+
+
+_callbacks: list[object] = []
+
+
+class Stopped(Exception):
+    """Native code gave up because it was told to."""
+
+
+def settle(worker: Worker, status: int) -> None:
+    if status:
+        raise worker.error or Stopped()
+
+
+@callback(6)
+def ASK(worker: Worker, links: int, request: int, *details: int) -> None:
+    worker.answer(linker.units[ctypes.c_int64.from_address(links).value], Request(request), *details)
