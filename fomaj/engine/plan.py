@@ -121,17 +121,17 @@ class Remembered(k.Expr):
 
 @dataclass(frozen=True, eq=False)
 class Scatter(k.Expr):
-    """A table of `size` entries: entry `a` aggregates `weights[j]` over the `j` with `keys[j] = least + a`.
+    """A table of `length` entries: entry `a` aggregates `weights[j]` over the `j` with `keys[j] = least + a`.
 
     A sum adds the weights. A first or last gives 1 + the `j` whose weight is not 0, or 0 if there is none.
     """
 
-    PARTS = ("keys", "weights", "least", "size")
+    PARTS = ("keys", "weights", "least", "length")
     kind: Kind
     keys: k.Expr
     weights: k.Expr
     least: k.Expr
-    size: k.Expr
+    length: k.Expr
 
     def _shape(self) -> k.Shape:
         return k.TableShape(INT)

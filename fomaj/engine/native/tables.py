@@ -189,7 +189,7 @@ def _remembered(e: Emitter, node: p.Remembered) -> str:
 def _scatter(e: Emitter, node: p.Scatter) -> Words:
     fn = e.fn
     (keys, count), weights, least = e.value(node.keys), e.word(node.weights), e.word(node.least)
-    table = _zeros(fn, e.word(node.size))
+    table = _zeros(fn, e.word(node.length))
     with fn.counting(0, count, backward=node.kind is Kind.FIRST, hints=[loops.NO_UNROLLING]) as (j, _):
         key, weight = (fn.load(fn.offset(column, j), ["i64"])[0] for column in (keys, weights))
         address = fn.offset(table[0], fn.op("sub", key, least))
