@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
+from fomaj._tensors import TensorFile
 from fomaj.errors import FomajError
 from fomaj.transformer import schema
 from fomaj.transformer.complaints import complaint
@@ -28,7 +29,6 @@ from fomaj.transformer.spec import (
     Tensor,
     Vector,
 )
-from fomaj.transformer.tensors import TensorFile
 
 
 def load_spec(path: str | os.PathLike[str]) -> Spec:
@@ -76,6 +76,7 @@ class _Assembly:
             position=self.position(),
             layers=tuple(self.block(block, f"layers[{index}]") for index, block in enumerate(keys.layers)),
             output=self.output(keys.output),
+            tokenizer=None if self.tensors is None else self.tensors.metadata.get("tokenizer"),
         )
 
     def tokens(self, raw: dict[str, schema.RawVector] | schema.TokenRows) -> tuple[tuple[str, ...], Matrix]:
@@ -196,7 +197,7 @@ class _Assembly:
             if self.tensors is None:
                 raise self.error(path, f"names {name}, but the spec has no key 'tensors' to name the file")
             try:
-                array = self.tensors.tensor(raw.tensor)
+                array = self.tensors.floats(raw.tensor)
             except FomajError as error:
                 raise self.error(path, str(error)) from None
         else:

@@ -110,6 +110,7 @@ class Spec:
     position: PositionEntries | PositionTable | None
     layers: tuple[Block, ...]
     output: Output
+    tokenizer: str | None = None  # as JSON for the package `tokenizers`
 
     @property
     def width(self) -> int:

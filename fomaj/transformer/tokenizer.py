@@ -1,0 +1,42 @@
+"""Plain text as tokens, by the tokenizer that `fomaj import` keeps in the metadata of a spec's tensors."""
+
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+from fomaj.errors import FomajError
+from fomaj.transformer.spec import Spec
+
+
+def tokenize(spec: Spec, text: str) -> list[str]:
+    """Without the markers, which the spec adds. Nothing is padded or cut off."""
+    if spec.tokenizer is None:
+        raise FomajError(
+            f"{spec.source} has no tokenizer: only a model imported from Hugging Face does\n"
+            "hint: give the string itself, in the letters or tokens of the alphabet"
+        )
+    if not isinstance(text, str):
+        raise FomajError(f"a text is a str, not {type(text).__name__}")
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise FomajError("the text is not valid UTF-8")
+    tokenizer = _loaded(spec.tokenizer, spec.source)
+    numbers = tokenizer.encode(text, add_special_tokens=False).ids
+    # `Encoding.tokens` would spell some tokens as the text does.
+    tokens = [unicodedata.normalize("NFC", tokenizer.id_to_token(number)) for number in numbers]
+    spec.encode(tokens)
+    return tokens
+
+
+@lru_cache(maxsize=4)
+def _loaded(description: str, source: str) -> Any:
+    try:
+        from tokenizers import Tokenizer
+    except ImportError:
+        raise FomajError('a tokenizer needs the extra "import": pip install "fomaj[import]"') from None
+    try:
+        tokenizer = Tokenizer.from_str(description)
+    except Exception as error:  # the package raises nothing narrower
+        raise FomajError(f"{source}: the tokenizer in its tensors is damaged: {error}") from None
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
