@@ -47,5 +47,5 @@ def _hint(name: str, suffixes: tuple[str, ...], known: dict[str, Path]) -> str:
 
     if FORMULA in suffixes and " " in name and not name.endswith(suffixes):
         return "the text of a formula follows -e"
-    nearby = [path.name for suffix in suffixes for path in Path().glob(f"*{suffix}")]
-    return near_miss(name, [*known, *nearby]) or "`fomaj examples` lists the examples"
+    nearby = {path.stem: path.name for suffix in suffixes for path in Path().glob(f"*{suffix}")}
+    return near_miss(nearby.get(name, name), [*known, *nearby.values()]) or "`fomaj examples` lists the examples"

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ import click
 
 from fomaj.cli import options
 from fomaj.cli.output import emit, emit_json, line_width, note, progress, table
-from fomaj.workbench.display import counted, named, quantity, quoted, text_of
+from fomaj.workbench.display import LONGEST_SHOWN, counted, named, quantity, quoted, text_of
 
 if TYPE_CHECKING:
     from fomaj.engine.watching import Profile
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from fomaj.workbench.sources import Source
 
 _PROFILE_ROWS = 20
-_VERDICT = ("reject", "accept")
+_NEEDS_NO_ESCAPE = re.compile(r"[ !#-\[\]-~]*")  # printable ASCII, less the quotation mark and the backslash
+_VERDICT, _TRUTH = ("reject", "accept"), ("false", "true")
 
 
 @click.command("check")
@@ -88,12 +90,18 @@ def _print_tally(accepted: int, total: int, as_json: bool) -> None:
 
 
 def _print_verdicts(part: Block, decided: Verdicts, as_json: bool) -> None:
-    pairs = zip(part.each(), decided.tolist(), strict=True)
-    if as_json:
-        ends = (', "accepted": false}', ', "accepted": true}')
-        emit("\n".join([f'{{"string": {json.dumps(text_of(string))}{ends[accepted]}' for string, accepted in pairs]))
+    texts: Iterable[str]
+    if part.length <= LONGEST_SHOWN and _NEEDS_NO_ESCAPE.fullmatch("".join(part.letters)):
+        texts = (
+            f'"{text}"' for text in part.texts()
+        )  # nothing needs an escape, and looking for one is most of the work
     else:
-        emit("\n".join([f"{_VERDICT[accepted]}  {quoted(string)}" for string, accepted in pairs]))
+        texts = map(json.dumps, part.texts()) if as_json else map(quoted, part.each())
+    pairs = zip(texts, decided.tolist(), strict=True)
+    if as_json:
+        emit("\n".join([f'{{"string": {text}, "accepted": {_TRUTH[accepted]}}}' for text, accepted in pairs]))
+    else:
+        emit("\n".join([f"{_VERDICT[accepted]}  {text}" for text, accepted in pairs]))
 
 
 class _Details:

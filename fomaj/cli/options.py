@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -54,10 +55,12 @@ def _decorated(command: Command, *parameters: Decorator) -> Command:
 
 
 def find(name: str, *suffixes: str) -> Path:
-    """A file or an example. A name with a suffix may mean a file in another folder, so taking the example is said."""
+    """A file or an example. Where the user may have meant a file of their own, taking the example is said."""
     path = locate(name, *suffixes)
     if path != Path(name) and name == path.name:
         note(f"note: there is no file {name} here, so this is the example of that name")
+    elif path != Path(name) and os.path.isfile(path.name) and not path.samefile(path.name):
+        note(f"note: {name} is the example of that name, not the file {path.name} here")
     return path
 
 

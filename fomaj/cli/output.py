@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from fomaj.workbench.display import LINE_WIDTH, duration, quantity, visible, width
+from fomaj.workbench.display import LINE_WIDTH, duration, quantity, roughly, visible, width
 
 QUIET_SECONDS = 2.0  # a shorter run shows no progress
 _REDRAW_SECONDS = 0.2
 _LOG_SECONDS = 15.0  # between two lines of progress, where standard error is no terminal
+_ENOUGH_TO_ESTIMATE = 10
 _ERASE = "\r\x1b[K"
 
 _screen = threading.RLock()
@@ -79,7 +80,7 @@ class Progress:
     began: float = field(default_factory=time.monotonic)
 
     def advance(self, count: int = 1) -> None:
-        self.done += count
+        self.done, self.detail = self.done + count, ""
 
     def __str__(self) -> str:
         seconds = time.monotonic() - self.began
@@ -89,6 +90,8 @@ class Progress:
         elif self.total is not None and self.total > 1:
             parts.append(f"{quantity(self.done)} of {quantity(self.total)} {self.unit}")
         parts += [self.detail, duration(seconds)]
+        if self.total is not None and _ENOUGH_TO_ESTIMATE <= self.done < self.total:
+            parts.append(f"{roughly(seconds * min(self.total - self.done, 10**300) / self.done)} left")
         return f"{self.label}: {', '.join(filter(None, parts))}"
 
 

@@ -7,10 +7,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
+
+from fomaj.workbench.display import text_of
 
 if TYPE_CHECKING:
     from fomaj.formula import Formula
@@ -63,6 +65,10 @@ class Block(ABC):
     def lengths(self) -> list[tuple[int, int]]:
         """Each length, with the number of strings that have it."""
         return [(self.length, self.count)]
+
+    def texts(self) -> Iterator[str]:
+        """Every string as it is typed."""
+        return map(text_of, self.each()) if self.tokens else cast(Iterator[str], self.each())
 
     def each(self) -> Iterator[String]:
         """Every string, with few of them in memory at a time."""

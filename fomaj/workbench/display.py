@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 LINE_WIDTH = 100
 _UNITS = (("years", 365.25 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60))
-_LONGEST_SHOWN = 200
+AGES = 1000 * _UNITS[0][1]
+LONGEST_SHOWN = 200
 _LETTERS_LISTED = 12
 
 
@@ -25,8 +26,8 @@ def visible(text: str) -> str:
 
 def quoted(string: str | Sequence[str]) -> str:
     """A string in quotes. The middle of a long one is left out."""
-    if len(string) > _LONGEST_SHOWN:
-        end = _LONGEST_SHOWN // 5
+    if len(string) > LONGEST_SHOWN:
+        end = LONGEST_SHOWN // 5
         return f"{quoted(string[:end])} ... {quoted(string[-end:])} ({len(string):,} letters)"
     return visible(json.dumps(text_of(string), ensure_ascii=False))
 
@@ -57,7 +58,11 @@ def counted(count: int, noun: str) -> str:
     return f"{quantity(count)} {noun}{'s' * (count != 1)}"
 
 
+def roughly(seconds: float) -> str:
+    return duration(seconds) if seconds > AGES else f"about {duration(seconds)}"
+
+
 def duration(seconds: float) -> str:
-    if seconds > 1000 * _UNITS[0][1]:
+    if seconds > AGES:
         return "more than 1,000 years"
     return next((f"{seconds / size:,.0f} {unit}" for unit, size in _UNITS if seconds >= 2 * size), f"{seconds:.0f} s")

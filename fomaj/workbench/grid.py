@@ -54,7 +54,7 @@ class Tabulation:
         if (cells := len(string) ** len(self.parameters)) > MAX_CELLS:
             raise LimitError(f"`{self.name}` has {cells:,} values here, past the limit of {MAX_CELLS:,} for showing")
         values = self.formula._evaluate(self.table, (), string, self.engine, self.jobs)
-        return Grid(string, self.name, self.parameters, _plain(values), self.table.body.shape)
+        return Grid(string, self.name, self.parameters, values, self.table.body.shape)
 
 
 def show(
@@ -62,13 +62,6 @@ def show(
 ) -> Grid:
     """The values of a definition with at most two parameters, at every position of the string."""
     return Tabulation(require_formula(formula), name, engine, jobs).on(one_string(string, formula.alphabet))
-
-
-def _plain(value: k.Value) -> k.Value:
-    """A table from a data file may still be an array."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    return value if isinstance(value, int) else tuple(map(_plain, value))
 
 
 def render(grids: Sequence[Grid], line_width: int = LINE_WIDTH) -> str:

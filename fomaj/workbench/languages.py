@@ -14,7 +14,6 @@ import numpy as np
 from fomaj.errors import FomajError
 from fomaj.formula import Formula
 from fomaj.workbench.blocks import Block, String, Verdicts
-from fomaj.workbench.display import text_of
 
 if TYPE_CHECKING:
     from fomaj.transformer.model import Transformer
@@ -96,8 +95,7 @@ class OfPattern(Language):
         self.pattern, self.name = regex(pattern.pattern, pattern.flags), f"the regex {pattern.pattern}"
 
     def decide(self, block: Block, jobs: int | None) -> Decided:
-        texts: Any = map(text_of, block.each()) if block.tokens else block.each()
-        return Decided(np.fromiter(map(bool, map(self.pattern.fullmatch, texts)), bool, block.count))
+        return Decided(np.fromiter(map(bool, map(self.pattern.fullmatch, block.texts())), bool, block.count))
 
 
 def regex(text: str, flags: int = 0) -> re.Pattern[str]:

@@ -6,15 +6,20 @@ A part is evaluated by making a definition of it, so the answers come from the s
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from fomaj.formula import Formula
+from fomaj.errors import FomajError, LimitError
+from fomaj.formula import Formula, _plain
 from fomaj.logic import kernel as k
 from fomaj.logic import syntax as s
 from fomaj.logic.elaborator import Elaborator, Letters
 from fomaj.logic.loader import _locate
+from fomaj.logic.reference import Reference, Scope
 from fomaj.logic.scopes import Module
 from fomaj.workbench.blocks import String
+
+_REFERENCE_STEPS = 10_000
 
 
 def imported(importer: Module, item: s.Import) -> tuple[str, Module]:
@@ -78,6 +83,18 @@ def is_variable(local: s.Local) -> bool:
     return isinstance(local.body, s.Name) and local.body.name.startswith("#")
 
 
+class _Hurried(Reference):
+    """The reference semantics, which gives up after a moment."""
+
+    steps = 0
+
+    def _value(self, expr: k.Expr, scope: Scope) -> k.Value:
+        self.steps += 1
+        if self.steps > _REFERENCE_STEPS:
+            raise LimitError("too slow")
+        return super()._value(expr, scope)
+
+
 class Prober:
     """Keeps the definitions that it makes, since the next string is likely to ask the same questions."""
 
@@ -85,6 +102,7 @@ class Prober:
         self.formula, self.engine, self.jobs = formula, engine, jobs
         self._views: dict[int, Module] = {}
         self._definitions: dict[tuple[int, s.Local], k.Definition] = {}
+        self._compiled: set[k.Definition] = set()
         program = formula._program
         self._homes = {
             module.members[item.head.name]: (module, item)
@@ -95,13 +113,13 @@ class Prober:
 
     def value(self, expression: s.Expression, place: Place, string: String) -> k.Value:
         definition = self._definition(expression, place)
-        # Compiling is not worth its time for what has no loop.
-        has_loop = any(
-            isinstance(node, k.Aggregate | k.Table) for d in k.reachable(definition) for node in k.walk(d.body)
-        )
-        return self.formula._evaluate(
-            definition, place.values, string, self.engine if has_loop else "reference", self.jobs
-        )
+        if self.engine != "reference" and definition not in self._compiled:
+            # Most questions about a short string are answered sooner than they are compiled.
+            with suppress(FomajError):
+                arguments = dict(zip(definition.parameters, place.values, strict=True))
+                return _plain(_Hurried(string, self.formula.alphabet).evaluate(definition.body, arguments))
+            self._compiled.add(definition)
+        return self.formula._evaluate(definition, place.values, string, self.engine, self.jobs)
 
     def shape(self, expression: s.Expression, place: Place) -> k.Shape:
         return self._definition(expression, place).body.shape

@@ -172,14 +172,14 @@ class Inquiry:
         if kind in ("M", "half", "count"):
             votes, size = self.value(replace(binding, kind="count"), place), self._size(binding, place)
             marked = self._voters(binding, place)
-            return replace(reason, remark=f"{votes} of {size}", votes=(votes, size), positions=marked)
+            return replace(reason, remark=f"{votes:,} of {size:,}", votes=(votes, size), positions=marked)
         body = s.Prefix("not", binding.body) if kind == "forall" else binding.body
         if kind in ("min_of", "max_of"):
             place = place.knowing(s.Formal("#extreme"), reason.value)
             body = s.Chain(("=",), (body, s.Name("#extreme")))
         if not self.value(s.Binding("exists", binding.binders, body), place):
             size = self._size(binding, place)
-            remark = f"{'all' if kind == 'forall' else 'none of'} {size}" if size else "the range is empty"
+            remark = f"{'all' if kind == 'forall' else 'none of'} {size:,}" if size else "the range is empty"
             return replace(reason, remark=remark, votes=(size if kind == "forall" else 0, size))
         witness, inside = self._witness("max" if kind == "max" else "min", binding.binders, body, place)
         role = {"exists": "witness", "forall": "counterexample"}.get(kind, "at")

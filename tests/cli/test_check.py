@@ -18,6 +18,8 @@ def test_json_holds_each_string_as_it_is_typed(cli):
         {"string": 'é"', "accepted": True},
         {"string": "\n", "accepted": False},
     ]
+    for text in ('"', "\\", "\x7f", "[ ~]"):
+        assert cli("check", "-e", "true", text, "--json").json == [{"string": text, "accepted": True}]
     assert cli("check", "-e", SENTENCES, "the  cat", "--json").json == [{"string": "the cat", "accepted": True}]
     assert cli("check", "-e", "n = 2", "--tokens", "ab cd").status == 0
 

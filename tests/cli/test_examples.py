@@ -29,6 +29,7 @@ def test_a_file_of_the_same_name_comes_first_and_its_absence_is_said(cli, tmp_pa
     assert "this is the example" in cli("check", "dyck1.fom", "()").err
     (tmp_path / "dyck1.fom").write_text(MAJORITY)
     assert cli("check", "dyck1.fom", "a").status == 0
+    assert "not the file dyck1.fom" in cli("check", "dyck1", "()").err
     assert cli("check", "./dyck1", "()").status == 2
 
 

@@ -17,8 +17,9 @@ def reasons(text, string, engine="reference"):
     return flat(fomaj.explain(fomaj.parse(text), string, engine=engine).reasons)
 
 
-@pytest.mark.parametrize("engine", ["native", "reference"])
-def test_the_counterexample_and_the_counts_are_marked_on_the_string(engine):
+@pytest.mark.parametrize(("engine", "steps"), [("native", 0), ("native", 30), ("native", 10_000), ("reference", 0)])
+def test_the_counterexample_and_the_counts_are_marked_on_the_string(engine, steps, monkeypatch):
+    monkeypatch.setattr("fomaj.workbench.probes._REFERENCE_STEPS", steps)
     assert str(fomaj.explain(fomaj.parse(DYCK), "(()))(", engine=engine)).splitlines() == [
         "(()))(",
         "    ^   forall x. depth(x) >= 0  is false (counterexample x = 4)",
@@ -121,8 +122,8 @@ def test_a_long_string_is_shown_around_its_witnesses():
     assert [head[row.index("^")] for row in rows] == ["a", "a", "b", "b"]
 
 
-def test_a_chain_of_thousands_is_cut_short():
-    text = " and ".join(f"n < {limit}" for limit in range(2000, 0, -1))
+def test_a_long_chain_is_cut_short():
+    text = " and ".join(f"n < {limit}" for limit in range(1000, 0, -1))
     assert [reason.text for reason in reasons(text, "aaa")] == ["n < 3"]
     explanation = fomaj.explain(fomaj.parse(text), "", engine="reference")
     assert len(explanation.reasons) == 200 and str(explanation).endswith("left out)")
