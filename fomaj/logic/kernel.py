@@ -9,79 +9,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum, auto
+from enum import StrEnum, auto
 from typing import Any, ClassVar, Self, TypeAlias
 
+from fomaj.logic.shapes import BOOL as BOOL
+from fomaj.logic.shapes import INT as INT
+from fomaj.logic.shapes import RecordShape as RecordShape
+from fomaj.logic.shapes import Scalar as Scalar
+from fomaj.logic.shapes import Shape as Shape
+from fomaj.logic.shapes import TableShape as TableShape
+from fomaj.logic.shapes import Type as Type
 from fomaj.logic.source import NOWHERE, Span
 
 # An integer, a truth value, or a tuple for a table or a record.
 Value: TypeAlias = Any
-
-
-class Scalar(Enum):
-    INT = "term"
-    BOOL = "formula"
-
-    def __str__(self) -> str:
-        return self.value
-
-
-INT, BOOL = Scalar.INT, Scalar.BOOL
-
-
-@dataclass(frozen=True)
-class TableShape:
-    entry: Shape
-
-    def __str__(self) -> str:
-        return f"table of {({INT: 'int', BOOL: 'bool'}).get(self.entry, self.entry)}"  # type: ignore[call-overload]
-
-
-@dataclass(frozen=True)
-class RecordShape:
-    name: str
-    names: tuple[str, ...]
-    fields: tuple[Shape, ...]
-
-    def __str__(self) -> str:
-        return self.name
-
-
-Shape: TypeAlias = Scalar | TableShape | RecordShape
-
-
-@dataclass(frozen=True)
-class Type:
-    """A shape with its declared ranges, whose ends mention no variable and no letter.
-
-    An integer lies in `start..end`. A table is shorter than `end`, and `parts` holds the type of its entries. For a
-    record, `parts` holds the types of the fields. What is None was not declared.
-    """
-
-    shape: Shape
-    start: Expr | None = None
-    end: Expr | None = None
-    parts: tuple[Type, ...] = ()
-
-    @staticmethod
-    def plain(shape: Shape) -> Type:
-        match shape:
-            case TableShape(entry):
-                return Type(shape, parts=(Type.plain(entry),))
-            case RecordShape(_, _, fields):
-                return Type(shape, parts=tuple(map(Type.plain, fields)))
-        return Type(shape)
-
-    def limits(self) -> Iterator[Expr]:
-        yield from (limit for limit in (self.start, self.end) if limit is not None)
-        for part in self.parts:
-            yield from part.limits()
-
-    @property
-    def is_complete(self) -> bool:
-        """Whether it bounds every integer and every length in it."""
-        bounded = self.end is not None or self.shape is BOOL or isinstance(self.shape, RecordShape)
-        return bounded and all(part.is_complete for part in self.parts)
 
 
 class Op(StrEnum):
