@@ -54,6 +54,8 @@ def _group() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit status."""
+    if sys.stdout is None:
+        return _fail("error: standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -66,9 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         return _fail(error.format_message())
     except click.UsageError as error:
-        return _fail(
-            f"error: {error.format_message()}\nhint: see `{error.ctx.command_path if error.ctx else 'fomaj'} --help`"
-        )
+        return _fail(f"error: {error.format_message()}\nhint: {_usage_hint(error)}")
     except (FomajError, click.ClickException) as error:
         return _fail(f"error: {error}")
     except MemoryError:
@@ -93,8 +93,16 @@ def _run(arguments: list[str]) -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     finally:
-        if sys.stdout is not None:
-            sys.stdout.flush()
+        sys.stdout.flush()
+
+
+def _usage_hint(error: click.UsageError) -> str:
+    context = error.ctx
+    hint = f"see `{context.command_path if context else 'fomaj'} --help`"
+    takes_strings = context is not None and any(parameter.name == "typed" for parameter in context.command.params)
+    if isinstance(error, click.NoSuchOption) and takes_strings and not error.possibilities:
+        return f"a string that starts with - goes after --; {hint}"
+    return hint
 
 
 def _fail(message: str, status: int = ERROR) -> int:

@@ -92,9 +92,8 @@ def _print_tally(accepted: int, total: int, as_json: bool) -> None:
 def _print_verdicts(part: Block, decided: Verdicts, as_json: bool) -> None:
     texts: Iterable[str]
     if part.length <= LONGEST_SHOWN and _NEEDS_NO_ESCAPE.fullmatch("".join(part.letters)):
-        texts = (
-            f'"{text}"' for text in part.texts()
-        )  # nothing needs an escape, and looking for one is most of the work
+        # Looking for escapes in each string would be most of the work.
+        texts = (f'"{text}"' for text in part.texts())
     else:
         texts = map(json.dumps, part.texts()) if as_json else map(quoted, part.each())
     pairs = zip(texts, decided.tolist(), strict=True)

@@ -79,7 +79,7 @@ def _language(name: str, arithmetic: dict[str, Any], engine: str) -> Language:
 
     path = options.find(name, FORMULA, SPEC)
     shown = name if path == Path(name) else path.name
-    if path.suffix.lower() not in (SPEC, ".toml"):
+    if not options.is_spec(path):
         return OfFormula(load(path), engine, shown)
     from fomaj.transformer.model import Transformer
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import click
 
 from fomaj._examples import FORMULA, SPEC, locate
-from fomaj.cli.output import note
+from fomaj.cli.output import note, show_no_progress
+from fomaj.errors import FomajError
 
 if TYPE_CHECKING:
     from fomaj.formula import Formula
@@ -64,12 +66,20 @@ def find(name: str, *suffixes: str) -> Path:
     return path
 
 
+def is_spec(path: str | Path) -> bool:
+    return Path(path).suffix.lower() in (SPEC, ".toml")
+
+
 def read_formula(path: str | None, text: str | None) -> Formula:
     from fomaj.formula import load, parse
 
     if text is not None and path is None:
         return parse(text)
     if path is not None and text is None:
+        if is_spec(path):
+            raise FomajError(
+                f"{path} is a spec, not a formula\nhint: `run` evaluates it, and `translate` makes a formula"
+            )
         return load(find(path, FORMULA))
     raise click.UsageError("give one formula: a file, the name of an example, or -e TEXT")
 
@@ -119,6 +129,8 @@ def strings_options(default_up_to: int | None = None, *, arguments: bool = True)
             listed = (
                 Typed(typed, tokens=tokens) if typed else None if file is None else Lines(file, note, tokens=tokens)
             )
+            if file == "-" and sys.stdin is not None and sys.stdin.isatty():
+                show_no_progress()  # it would write over what is being typed
             made = {name: others.pop(name) for name in ("up_to", "random", "length", "seed")}
             if listed is None and all(value is None for value in made.values()):
                 made["up_to"] = default_up_to

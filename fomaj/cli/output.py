@@ -9,12 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+import click
+
 from fomaj.workbench.display import LINE_WIDTH, duration, quantity, roughly, visible, width
 
 QUIET_SECONDS = 2.0  # a shorter run shows no progress
 _REDRAW_SECONDS = 0.2
 _LOG_SECONDS = 15.0  # between two lines of progress, where standard error is no terminal
 _ENOUGH_TO_ESTIMATE = 10
+_NO_PROGRESS = "fomaj.no_progress"
 _ERASE = "\r\x1b[K"
 
 _screen = threading.RLock()
@@ -95,6 +98,10 @@ class Progress:
         return f"{self.label}: {', '.join(filter(None, parts))}"
 
 
+def show_no_progress() -> None:
+    click.get_current_context().meta[_NO_PROGRESS] = True
+
+
 @contextmanager
 def progress(label: str, total: int | None = None, unit: str = "strings") -> Iterator[Progress]:
     """Shows progress if the block lasts, together with what the engine is doing."""
@@ -106,6 +113,8 @@ def progress(label: str, total: int | None = None, unit: str = "strings") -> Ite
         part = "" if status.fraction is None else f" ({status.fraction:.0%})"
         state.detail = f"{'compiling' if status.compiling else 'in'} {status.definition}{part}"
 
+    if (context := click.get_current_context(silent=True)) and context.meta.get(_NO_PROGRESS):
+        over.set()
     painter = threading.Thread(target=_paint, args=(state, over), daemon=True)
     painter.start()
     try:

@@ -104,6 +104,8 @@ def test_without_an_alphabet_a_stray_character_is_pointed_out(cli):
         (["-e", "def f := 1", "a"], "no `accept`"),
         (["exists x. Q_a(x)", "a"], "follows -e"),
         (["", "a"], "empty"),
+        (["parity.json", "0"], "is a spec"),
+        (["-e", "true", "-+-"], "goes after --"),
         (["missing/f.fom", "a"], "cannot read missing/f.fom"),
     ],
 )

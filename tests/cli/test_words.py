@@ -1,3 +1,5 @@
+import sys
+
 from tests.workbench.samples import DYCK, SENTENCES
 
 
@@ -20,3 +22,9 @@ def test_an_empty_language_is_no_failure(cli):
 
 def test_a_file_and_a_text_together_are_refused(cli):
     assert "give one formula" in cli("words", "f.fom", "-e", DYCK, "--up-to", 1).err
+
+
+def test_without_dask_a_scheduler_is_refused(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.delitem(sys.modules, "fomaj.workbench.cluster", raising=False)
+    assert "extra `cluster`" in cli("words", "-e", DYCK, "--up-to", 1, "--scheduler", "").err
