@@ -69,7 +69,7 @@ class Task(IntEnum):
 
 
 class Manifest(NamedTuple):
-    """What a compiled definition needs from the process: one word for each link, after its own number and longest table."""
+    """What a compiled definition needs: a word for each link, after its own number and its longest table."""
 
     links: list[tuple[str, str]]
     subjects: list[tuple[str, bool]]  # of its range checks, and whether each is about a length

@@ -56,7 +56,7 @@ class Facts:
         match binder:
             case k.Let(var, value):
                 self.enter_let(var, value, isinstance(binder, p.Strict))
-            case k.Aggregate(_, var, start, end) | p.Scan(_, var, _, start, end):
+            case k.Aggregate(_, var, start, end) | p.Scan(_, var, _, _, start, end):
                 self.enter_loop(var, start, end)
             case k.Table(var, end):
                 self.enter_loop(var, k.ZERO, end)
@@ -105,7 +105,7 @@ class Facts:
                 return self._result_of(definition)
             case k.Check(value, declared):
                 return of(value).meet(self.of_type(declared))
-            case k.Aggregate(kind, _, start, end, body) | p.Scan(kind, _, _, start, end, body):
+            case k.Aggregate(kind, _, start, end, body) | p.Scan(kind, _, _, _, start, end, body):
                 return self._aggregated(kind, of(start), of(end), of(body))
             case k.Table(_, end, body):
                 return Range(max(0, of(end).low), max(0, of(end).high), (of(body),))
@@ -202,9 +202,9 @@ class Facts:
                 return any, [linear(prim(Op.GREATER, value.end, k.ZERO))]
             case k.Prim(Op.LESSER | Op.GREATER as op, operands):
                 return any if upper == (op is Op.LESSER) else all, [linear(operand) for operand in operands]
-            case k.Aggregate(Kind.FIRST, _, start, end) | p.Scan(Kind.FIRST, _, _, start, end):
+            case k.Aggregate(Kind.FIRST, _, start, end) | p.Scan(Kind.FIRST, _, _, _, start, end):
                 return all, [linear(end)] + ([] if upper else [linear(start)])
-            case k.Aggregate(Kind.LAST, _, start, end) | p.Scan(Kind.LAST, _, _, start, end):
+            case k.Aggregate(Kind.LAST, _, start, end) | p.Scan(Kind.LAST, _, _, _, start, end):
                 return all, [linear(bound).shifted(-1) for bound in ((start, end) if upper else (start,))]
         return None
 

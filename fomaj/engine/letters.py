@@ -21,7 +21,7 @@ class Coding:
         self.codes: Mapping[str, int] = {letter: code for code, letter in enumerate(letters)}
         self.is_wide = len(letters) > 255
         self.dtype = np.uint32 if self.is_wide else np.uint8
-        ranks = {letter: rank for rank, letter in enumerate(alphabet or ())}
+        ranks = {letter: rank for rank, letter in enumerate(alphabet or letters)}
         self.ranks = np.array([ranks.get(letter, -1) for letter in letters], np.int64)
 
     def code(self, letter: str) -> int:

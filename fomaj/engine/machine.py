@@ -172,11 +172,14 @@ class Machine:
 
         if run.profile:
             linker.report_tables(longer_than=0)
+        thread = start_thread(serve)
         try:
-            _keep_time(run, start_thread(serve), self._definition.name)
+            _keep_time(run, thread, self._definition.name)
         finally:
             run.is_stopped = True
             run.tick(0)
+            while thread.is_alive() and not run.compiling:  # LLVM cannot be stopped, but need not be waited for
+                thread.join(0.01)
             if run.profile:
                 linker.report_tables(longer_than=MAX_LENGTH)
         if errors:

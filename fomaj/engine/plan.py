@@ -56,6 +56,11 @@ class Strict(k.Let):
 
 
 @dataclass(frozen=True, eq=False)
+class Usually(k.If):
+    """Both branches have the same value. The first is the fast one, and the condition says that it applies."""
+
+
+@dataclass(frozen=True, eq=False)
 class NarrowTable(k.Table):
     layout: Narrow
 
@@ -76,7 +81,9 @@ class Flat(k.Expr):
 
 @dataclass(frozen=True, eq=False)
 class Cursor(k.Expr):
-    """Where a scan keeps its last range and answer. It stands only as the value of a `Let`."""
+    """Where a scan keeps its last range and answer, for so many keys. It stands only as the value of a `Let`."""
+
+    keys: int = 1
 
     def _shape(self) -> k.Shape:
         return INT
@@ -84,12 +91,13 @@ class Cursor(k.Expr):
 
 @dataclass(frozen=True, eq=False)
 class Scan(k.Expr):
-    """An aggregate that corrects its last answer. The body stays the same for as long as the cursor lives."""
+    """An aggregate that corrects its last answer. While the cursor lives, the body changes only with the key."""
 
-    PARTS, BINDS = ("cursor", "start", "end", "body"), ("var",)
+    PARTS, BINDS = ("cursor", "key", "start", "end", "body"), ("var",)
     kind: Kind
     var: k.Var
     cursor: k.Var
+    key: k.Expr
     start: k.Expr
     end: k.Expr
     body: k.Expr

@@ -52,9 +52,9 @@ class Emitter:
                 return [self._junction(op is Op.OR, operands)]
             case k.Prim(op, operands):
                 words, known = [self.word(each) for each in operands], [self.facts.range(each) for each in operands]
-                if op in (Op.LT, Op.LE, Op.EQ) and any(map(tables.is_narrow_entry, operands)):
-                    if max(each.magnitude for each in known) < 1 << 31:
-                        return [arithmetic.narrow_comparison(fn, op, *words)]
+                is_narrow = op in (Op.LT, Op.LE, Op.EQ) and any(map(tables.is_narrow_entry, operands))
+                if is_narrow and max(each.magnitude for each in known) < 1 << 31:
+                    return [arithmetic.narrow_comparison(fn, op, *words)]
                 return [arithmetic.primitive(fn, op, words, known, self.facts.may_overflow(expr))]
             case k.If(condition, then, otherwise):
                 types = word_types(expr.shape)
@@ -135,7 +135,7 @@ class Emitter:
             var, value, body = rest.var, rest.value, rest.body
             self.facts.enter(rest)
             if isinstance(value, p.Cursor):
-                scans.create_cursor(self, var)
+                scans.create_cursor(self, var, value.keys)
             elif isinstance(rest, p.Strict) or var in demanded(body) or self.is_plain(value):
                 self.fn.scope[var] = self.value(value)
             elif is_light(value) and not traits(value) & NAMES and value.size <= _RECOMPUTED_SIZE:
@@ -173,9 +173,10 @@ class Emitter:
         for node in k.walk(value):
             if node.BINDS:
                 self.facts.enter(node)
-            if isinstance(node, k.Aggregate | k.Table | k.Repeat | p.Scan):
-                if traits(node.parts[-1]) & HEAVY or self.facts.range(node.bound[0]).magnitude > _MODEST_TRIPS:
-                    return False
+            if isinstance(node, k.Aggregate | k.Table | k.Repeat | p.Scan) and (
+                traits(node.parts[-1]) & HEAVY or self.facts.range(node.bound[0]).magnitude > _MODEST_TRIPS
+            ):
+                return False
         return all(thunk.is_modest for thunk in self.thunks(value.free)) and not self.facts.may_fail(value)
 
     def force(self, var: k.Var) -> Words:

@@ -90,7 +90,7 @@ def combined(e: Emitter, task: Task, a: str, b: str, may_overflow: bool = True) 
 def over(
     e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool = False
 ) -> str:
-    """The aggregate over `start..end`, where `start <= end`. With `any_witness`, a first may be any value below `end`."""
+    """The aggregate over `start..end`, where `start <= end`. With `any_witness`, any value below `end` will do."""
     fn = e.fn
     is_unbounded = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
     if traits(body) & HEAVY:

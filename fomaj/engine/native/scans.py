@@ -28,19 +28,28 @@ class Home(NamedTuple):
     """Where in the frame a cursor rests between the calls of the function that moves it."""
 
     offset: int
+    keys: int
 
 
-def create_cursor(e: Emitter, var: k.Var) -> None:
-    fn = e.fn
-    fn.scope[var] = home = Home(fn.module.reserve(len(_TYPES)))
-    fn.store(fn.in_frame(home.offset), _TYPES, ["0"] * len(_TYPES))
+def create_cursor(e: Emitter, var: k.Var, keys: int) -> None:
+    fn, words = e.fn, (len(_TYPES) + 1) * keys
+    fn.scope[var] = home = Home(fn.module.reserve(words), keys)
+    fn.do(f"call void @llvm.memset.p0.i64(ptr {fn.in_frame(home.offset)}, i8 0, i64 {8 * words}, i1 false)")
     fn.cursors[var] = [fn.cell(0) for _ in _TYPES]
 
 
-def _cells(e: Emitter, var: k.Var) -> list[Cell]:
-    fn = e.fn
+def _cells(e: Emitter, node: p.Scan) -> list[Cell]:
+    fn, var = e.fn, node.cursor
+    home: Home = fn.scope[var]
+    address = fn.in_frame(home.offset)
+    if home.keys > 1:
+        key = e.word(node.key)
+        slot = fn.offset(address, fn.op("urem", key, home.keys), f"[{len(_TYPES) + 1} x i64]")
+        owner, *cells = [Cell(fn, "i64", fn.offset(slot, at)) for at in range(len(_TYPES) + 1)]
+        with fn.when(fn.compare("ne", owner.get(), key)):
+            fn.store(slot, ["i64", *_TYPES], [key] + ["0"] * len(_TYPES))
+        return cells
     if var not in fn.cursors:
-        address = fn.in_frame(fn.scope[var].offset)
         with fn.at_start():
             fn.cursors[var] = cells = [fn.cell(word) for word in fn.load(address, _TYPES)]
         fn.on_return.append(lambda: fn.store(address, _TYPES, [cell.get() for cell in cells]))
@@ -71,7 +80,7 @@ def _over(e: Emitter, node: p.Scan, start: str, end: str) -> str:
 def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     """A sum or an extreme. The cursor holds it for `low..high`, as its difference in bits from the neutral value."""
     fn, task = e.fn, loops.TASKS[node.kind]
-    low, high, held = _cells(e, node.cursor)
+    low, high, held = _cells(e, node)
     neutral = loops.NEUTRAL[task]
     may_overflow = (
         4 * times(e.facts.range(node.var).magnitude + 1, e.facts.range(node.body).magnitude) > p.GREATEST_WORD
@@ -130,7 +139,7 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
 def _witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     """The cursor knows that `low..high` has no witness, and whether `high` is one. A last is a first in a mirror."""
     fn, mirrored = e.fn, node.kind is Kind.LAST
-    low, high, is_hit = _cells(e, node.cursor)
+    low, high, is_hit = _cells(e, node)
 
     def seen(word: str) -> str:
         return fn.op("xor", word, -1) if mirrored else word

@@ -41,7 +41,7 @@ class Planner:
         if self.is_tabulated(definition):
             (x,) = definition.parameters
             entry = k.Index(k.Call(self.world.tabulated(definition)), x)
-            body = k.If(prim(Op.AND, prim(Op.LE, k.ZERO, x), prim(Op.LT, x, k.N)), entry, body)
+            body = p.Usually(prim(Op.AND, prim(Op.LE, k.ZERO, x), prim(Op.LT, x, k.N)), entry, body)
         return p.renamed(Placer(self, self.facts(definition)).place_all(p.renamed(body)))
 
     def facts(self, definition: k.Definition, computed: bool = False) -> Facts:

@@ -36,6 +36,7 @@ class Placer:
         self.planner, self.facts, self.fold = planner, facts, Folder(facts)
         self.frames = [Frame(0)]
         self.narrowed: set[k.Var] = set()  # the loops that already skip what is off their tables
+        self.tabulating: set[k.Var] = set()  # an expression about each is being tabulated, so its parts need not be
         self._homes: dict[k.Var, int] = {}
 
     def place_all(self, body: k.Expr) -> k.Expr:

@@ -156,7 +156,7 @@ def lift_terms(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
 
 
 def nearest_witness(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
-    """`exists z in x..var. φ(z)` says that the first witness from `x` on is below `var`. This is `since` and `until`."""
+    """`exists z in x..var. φ(z)` says that the first witness from `x` on is below `var`, as in `until`."""
     var = loop.var
     for atom in g.atoms(loop.body):
         if not isinstance(atom, k.Aggregate) or atom.kind is not Kind.EXISTS or var in atom.body.free:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from fomaj.engine import plan as p
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 SHORT_RANGE = 4  # cheaper to run again than to keep track of
 _AFTER_POSITIONS = prim(Op.ADD, k.N, ONE)
 _SPARE_CELLS = 1 << 16
+_KEYS = 32
 _GENTLE_OPS = frozenset({Op.ADD, Op.SUB, Op.LESSER, Op.GREATER})
 
 
@@ -37,7 +39,7 @@ def is_gentle(term: k.Expr, variables: frozenset[k.Var]) -> bool:
 
 def _between(placer: Placer, *terms: k.Expr) -> k.Expr:
     """That the terms do not decrease."""
-    return placer.fold.prim(Op.AND, *[placer.fold.prim(Op.LE, a, b) for a, b in zip(terms, terms[1:], strict=False)])
+    return placer.fold.prim(Op.AND, *[placer.fold.prim(Op.LE, a, b) for a, b in pairwise(terms)])
 
 
 def _compact(placer: Placer, var: k.Var, end: k.Expr, body: k.Expr) -> k.Expr:
@@ -56,12 +58,21 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
         return None
     var = loop.var
     others = expr.free - {var}
+    if var in placer.tabulating:
+        return None
     outer = placer.frames[placer.home(others)].loops
     if placer.frames[home].loops - outer < 2 or not _is_costly_in(expr, var) or not _is_own_cost(expr):
         return None
     end = _AFTER_POSITIONS
     if not traits(expr) & LETTERS and placer.frames[placer.home(loop.end.free)].loops <= outer and is_light(loop.end):
         end = loop.end
+
+    def directly() -> k.Expr:
+        placer.tabulating.add(var)
+        placed = placer.place(expr)
+        placer.tabulating.remove(var)
+        return placed
+
     own = p.fresh(var)
     placer.facts.enter_loop(own, ZERO, end)
     entry = p.renamed(expr, {var: own})
@@ -70,11 +81,11 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
         inside = placer.fold.prim(Op.AND, _between(placer, ZERO, var), placer.fold.prim(Op.LT, var, end))
         if inside == k.TRUE:
             return k.Index(table, var)
-        return k.If(inside, k.Index(table, var), placer.place_parts(expr))
+        return p.Usually(inside, k.Index(table, var), directly())
     if not is_gentle(end, frozenset()):
         end = prim(Op.LESSER, end, k.Const(_SPARE_CELLS))
     cells = placer.declare(k.Var("cells", k.TableShape(INT)), p.Cells(end), placer.home(others | end.free))
-    return p.Remembered(cells, var, scan(expr, placer) or placer.place_parts(expr))
+    return p.Remembered(cells, var, directly())
 
 
 def _is_costly_in(expr: k.Expr, var: k.Var) -> bool:
@@ -142,7 +153,7 @@ def _scattered(loop: k.Aggregate, key: k.Expr, wanted: k.Expr, body: k.Expr, pla
     if how is not Kind.SUM:
         answer = k.If(prim(Op.LT, ZERO, found), prim(Op.ADD, prim(Op.SUB, loop.start, ONE), found), g.unmet(loop))
     looked_up = k.Let(found, k.Index(table, prim(Op.SUB, p.renamed(wanted), least)), answer)
-    return k.If(placer.place(p.renamed(is_usable)), placer.place(p.renamed(looked_up)), placer.place_parts(loop))
+    return p.Usually(placer.place(p.renamed(is_usable)), placer.place(p.renamed(looked_up)), placer.place_parts(loop))
 
 
 def _is_scan(loop: k.Expr, placer: Placer) -> bool:
@@ -159,7 +170,25 @@ def scan(loop: k.Expr, placer: Placer) -> k.Expr | None:
         return None
     cursor = placer.declare(k.Var("cursor"), p.Cursor(), placer.home(loop.body.free - {loop.var}))
     start, end, body = placer.place_parts(loop).parts
-    return p.Scan(loop.kind, loop.var, cursor, start, end, body)
+    return p.Scan(loop.kind, loop.var, cursor, ZERO, start, end, body)
+
+
+def scan_by_letter(loop: k.Expr, placer: Placer) -> k.Expr | None:
+    """If the body changes only with one letter that it compares others to, each letter gets a scan of its own."""
+    if not isinstance(loop, k.Aggregate) or not is_light(loop.body):
+        return None
+    var = loop.var
+    tests = [atom for atom in g.atoms(loop.body) if isinstance(atom, k.Input) and atom.query is Query.SAME]
+    fixed = {place for test in tests for place in test.positions if var not in place.free}
+    if len(fixed) != 1 or placer.facts.trips(loop.start, loop.end) <= _KEYS or not placer.facts.is_safe(loop.body):
+        return None
+    (position,) = fixed
+    blind = {test: test.with_parts([ZERO if at == position else at for at in test.parts]) for test in tests}
+    steady = p.replaced(loop.body, blind).free - {var}
+    if not placer.ignored_loops(steady):
+        return None
+    cursor = placer.declare(k.Var("cursor"), p.Cursor(_KEYS), placer.home(steady))
+    return p.Scan(loop.kind, var, cursor, k.Input(Query.RANK, (position,)), *placer.place_parts(loop).parts)
 
 
 def index_positions(loop: k.Expr, placer: Placer) -> k.Expr | None:
@@ -192,7 +221,7 @@ def index_positions(loop: k.Expr, placer: Placer) -> k.Expr | None:
     otherwise = scan(loop, placer)
     assert isinstance(otherwise, p.Scan)
     inside = prim(Op.AND, prim(Op.LE, ZERO, start), prim(Op.LT, start, end), prim(Op.LE, end, k.N))
-    either = k.If(inside, answer, otherwise.with_parts((otherwise.cursor, start, end, otherwise.body)))
+    either = p.Usually(inside, answer, otherwise.with_parts((otherwise.cursor, ZERO, start, end, otherwise.body)))
     return p.Strict(start, otherwise.start, p.Strict(end, otherwise.end, either))
 
 
@@ -213,9 +242,16 @@ def _scan_entries(table: k.Expr, placer: Placer) -> k.Expr:
 
 def skip_blanks(loop: k.Expr, placer: Placer) -> k.Expr | None:
     """A letter off the string and an entry off its table contribute nothing, so the loop need not go there."""
-    if not isinstance(loop, k.Aggregate) or loop.var in placer.narrowed or not all(map(is_light, loop.parts[:2])):
+    if not isinstance(loop, k.Aggregate) or loop.var in placer.narrowed or not _needed_places(loop):
         return None
+    for at, bound in enumerate(loop.parts[:2]):
+        if not is_light(bound):
+            name = k.Var("bound")
+            return placer.place(k.Let(name, bound, loop.with_parts([*loop.parts[:at], name, *loop.parts[at + 1 :]])))
     placer.facts.enter(loop)
+    tables = [length.parts[0] for _, length in _needed_places(loop) if length.parts]
+    if named := {table: placer.hoist(table) for table in tables if not is_light(table) and not table.free}:
+        return placer.place(loop.with_parts((loop.start, loop.end, p.replaced(loop.body, named))))
     starts, ends = [], []
     for place, length in _needed_places(loop):
         split = affine(linear(place), loop.var)
@@ -258,5 +294,6 @@ STRATEGIES: list[Callable[[k.Expr, Placer], k.Expr | None]] = [
     scatter,
     index_positions,
     scan,
+    scan_by_letter,
     skip_blanks,
 ]

@@ -81,7 +81,7 @@ def pack_truths(loop: k.Aggregate, placer: Placer) -> k.Expr | None:
         place = prim(Op.ADD, prim(Op.MUL, _WIDTH, at), Bitwise(Bits.LOWEST, (word(body, at),)))
         first_set = k.Aggregate(Kind.FIRST, j, ZERO, whole, _is_set(word(body, j)))
         packed = p.Strict(at, first_set, prim(Op.ADD, start, prim(Op.LESSER, place, size)))
-    result: k.Expr = k.If(prim(Op.AND, *fits), packed, loop.with_parts((start, end, body)))
+    result: k.Expr = p.Usually(prim(Op.AND, *fits), packed, loop.with_parts((start, end, body)))
     for name, value in reversed(names.items()):
         result = k.Let(name, value, result)
     return result
