@@ -82,6 +82,16 @@ def _rounded(bound: AnyBound) -> AnyBound:
             return RecordBound(tuple(map(_rounded, fields)))
 
 
+def _smallest(shape: k.Shape) -> AnyBound:
+    """The least bound that grows when it is squared."""
+    match shape:
+        case k.TableShape(entry):
+            return TableBound(Bound(2), _smallest(entry))
+        case k.RecordShape(_, _, fields):
+            return RecordBound(tuple(map(_smallest, fields)))
+    return Bound(2)
+
+
 def _short(bound: AnyBound) -> Bound:
     assert isinstance(bound, Bound)
     return bound
@@ -93,6 +103,7 @@ class Bounds:
     def __init__(self, letters: int = 0) -> None:
         self._letters = letters
         self._results: dict[tuple[k.Definition, tuple[AnyBound, ...]], AnyBound] = {}
+        self._complete: dict[k.Type, AnyBound] = {}
         self._steps = 0
 
     @room_to_recurse()
@@ -102,8 +113,21 @@ class Bounds:
         if all(declared.is_complete for declared in definition.types):
             self.result(definition, (None,) * len(definition.types))
 
+    @room_to_recurse()
+    def admit_alone(self, definition: k.Definition) -> None:
+        """Refuses a definition whose integers pass the limits even for the smallest arguments."""
+        self._steps = 0
+        self.result(definition, tuple([_smallest(declared.shape) for declared in definition.types]))
+
     def declared(self, declared: k.Type, inferred: AnyBound | None = None) -> AnyBound:
         """The bound of a value that has been checked. `inferred` serves for what the type leaves open."""
+        if not declared.is_complete:
+            return self._declared(declared, inferred)
+        if declared not in self._complete:
+            self._complete[declared] = self._declared(declared, None)
+        return self._complete[declared]
+
+    def _declared(self, declared: k.Type, inferred: AnyBound | None) -> AnyBound:
         own = inferred.length if isinstance(inferred, TableBound) else inferred
         if declared.end is not None:
             own = _short(self.of(declared.start or k.ZERO, {})) | _short(self.of(declared.end, {}))
@@ -118,8 +142,10 @@ class Bounds:
         return own or UNIT
 
     def parameters(self, definition: k.Definition, arguments: tuple[AnyBound | None, ...]) -> tuple[AnyBound, ...]:
-        rounded = [argument and _rounded(argument) for argument in arguments]
-        return tuple(map(self.declared, definition.types, rounded))
+        pairs = zip(definition.types, arguments, strict=True)
+        return tuple(
+            [self.declared(own, None if own.is_complete else given and _rounded(given)) for own, given in pairs]
+        )
 
     def result(self, definition: k.Definition, arguments: tuple[AnyBound | None, ...]) -> AnyBound:
         try:
@@ -127,7 +153,7 @@ class Bounds:
             if key not in self._results:
                 self._results[key] = self.of(definition.body, dict(zip(definition.parameters, key[1], strict=True)))
         except TooLarge as cause:
-            hint = "declare the ranges of its parameters, or keep long numbers in the library's tables"
+            hint = "declare the ranges of its parameters and of what it repeats, or use the library's long numbers"
             raise definition.span.limit(f"in `{definition.name}`, {cause}", hint) from None
         return self._results[key]
 

@@ -9,9 +9,8 @@ from fomaj.logic import constants, sugar
 from fomaj.logic import kernel as k
 from fomaj.logic import syntax as s
 from fomaj.logic.kernel import BOOL, INT, Query
-from fomaj.logic.limits import MAX_EXPONENT, MAX_NODES, MAX_REPEAT
+from fomaj.logic.limits import MAX_EXPONENT, MAX_REPEAT, MAX_TYPE_PARTS, MAX_WRITTEN_OUT
 from fomaj.logic.printer import quote
-from fomaj.logic.reference import Reference
 from fomaj.logic.resolution import Resolver, mismatch
 from fomaj.logic.scopes import Macro, Module, Scope, require_distinct, require_free_name
 
@@ -42,7 +41,8 @@ class Elaborator:
         self.module, self.letters, self.name = module, letters, module.qualified(name)
         self.resolver = Resolver(module, name)
         self.declared: dict[k.Var, k.Type] = {}
-        self.nodes = 0
+        self.uses: list[s.Name] = []  # of local definitions, that are being written out
+        self.written_out = 0
 
     def definition(self, head: s.Local, where: Sequence[s.Local] = (), cached: bool = False) -> k.Definition:
         require_distinct(head.formals)
@@ -71,18 +71,26 @@ class Elaborator:
             case s.TableType(longest, entry):
                 entries = self.type(entry)
                 bound = sugar.successor(self._limit(longest)) if longest else None
-                return k.Type(k.TableShape(entries.shape), None, bound, (entries,))
+                return _small(k.Type(k.TableShape(entries.shape), None, bound, (entries,)), written)
+
+    def record(self, record: s.Record) -> k.Type:
+        if not record.fields:
+            raise record.span.error("a record needs a field")
+        require_distinct(record.fields)
+        parts = tuple(self.type(part.type) for part in record.fields)
+        names, shapes = tuple(part.name for part in record.fields), tuple(part.shape for part in parts)
+        return _small(k.Type(k.RecordShape(record.name, names, shapes), parts=parts), record)
 
     def _limit(self, written: s.Expression) -> k.Expr:
-        self.resolver.in_type = True
+        outside, self.resolver.in_type = self.resolver.in_type, True
         limit = self._of(INT, written, {})
-        self.resolver.in_type = False
-        if self._closed(limit).reads_letters:
+        self.resolver.in_type = outside
+        if self._closed(limit, written).reads_letters:
             raise written.span.error("a declared range cannot depend on the letters of the string")
         return limit
 
-    def _closed(self, expr: k.Expr) -> k.Definition:
-        return k.Definition(self.name, (), (), k.Type.plain(expr.shape), expr)
+    def _closed(self, expr: k.Expr, written: s.Node) -> k.Definition:
+        return k.Definition(self.name, (), (), k.Type(INT), expr, span=written.span)
 
     def _variable(self, name: str, declared: k.Type | None, shape: k.Shape = INT) -> k.Var:
         var = k.Var(name, declared.shape if declared else shape)
@@ -119,12 +127,10 @@ class Elaborator:
 
     def _constant(self, written: s.Expression, scope: Scope, what: str, most: int) -> int:
         expr = self._of(INT, written, scope)
-        nodes = [node for definition in k.reachable(self._closed(expr)) for node in k.walk(definition.body)]
-        plain = (k.Const, k.Prim, k.If, k.Check, k.Let, k.Var, k.Call)
-        if expr.free or not all(isinstance(n, plain) and not (isinstance(n, k.Call) and n.arguments) for n in nodes):
-            hint = "it may use numbers, and definitions without parameters that do; with `n` the depth would grow"
+        value = expr.value if isinstance(expr, k.Const) else constants.value_of(self._closed(expr, written))
+        if value is None:
+            hint = "it may use numbers, and `def`s without parameters that do; `pow2(k, cap)` takes any terms"
             raise written.span.error(f"{what} must be a constant", hint)
-        value: int = Reference(()).evaluate(expr)
         if not 0 <= value <= most:
             raise written.span.limit(f"{what} must be from 0 to {most}")
         return value
@@ -153,10 +159,11 @@ class Elaborator:
         return [first if at == model else self._of(first.shape, entry, scope) for at, entry in enumerate(written)]
 
     def _value(self, written: s.Expression, scope: Scope) -> k.Expr:
-        self.nodes += 1
-        if self.nodes > MAX_NODES:
-            hint = "a local definition is written out at each use; one made with `def` is not"
-            raise written.span.limit(f"`{self.name}` has more than {MAX_NODES} parts", hint)
+        if self.uses:
+            self.written_out += 1
+            if self.written_out > MAX_WRITTEN_OUT:
+                message = f"written out, the local definitions of `{self.name}` have more than {MAX_WRITTEN_OUT} parts"
+                raise self.uses[0].span.limit(message, "one that is made with `def` is not written out at each use")
         match written:
             case s.Name():
                 return self._name(written, scope)
@@ -180,8 +187,10 @@ class Elaborator:
             case s.Conditional(condition, then, otherwise):
                 return k.If(self._of(BOOL, condition, scope), *self._alike((then, otherwise), scope))
             case s.Row(entries):
-                values = self._alike(entries, scope) if entries else []
-                return constants.listed(values, values[0].shape if values else INT)
+                # A translated model lists its weights, so numbers take a short cut.
+                if (numbers := _numbers(entries)) is not None:
+                    return constants.of_integers(numbers)
+                return constants.listed(self._alike(entries, scope))
             case s.Let(locals_, body):
                 return self._with_locals(locals_, scope, lambda inner: self._value(body, inner))
             case s.Repeat():
@@ -197,15 +206,7 @@ class Elaborator:
             base, exponent = chain.operands
             return sugar.power(self._of(INT, base, scope), self._constant(exponent, scope, "an exponent", MAX_EXPONENT))
         terms = [self._of(INT, operand, scope) for operand in chain.operands]
-        if level > _COMPARISON:
-            return sugar.arithmetic(operators, terms)
-        # A term in the middle is compared twice, and computed once.
-        middles = {at: k.Var("t") for at in range(1, len(terms) - 1) if terms[at].parts}
-        pairs = pairwise(middles.get(at, term) for at, term in enumerate(terms))
-        result = sugar.conjunction([sugar.comparison(op, *pair) for op, pair in zip(operators, pairs, strict=True)])
-        for at, var in middles.items():
-            result = k.Let(var, terms[at], result)
-        return result
+        return sugar.arithmetic(operators, terms) if level > _COMPARISON else sugar.comparisons(operators, terms)
 
     def _letter_comparison(self, chain: s.Chain, scope: Scope) -> k.Expr:
         if not set(chain.operators) <= {"=", "!="}:
@@ -262,7 +263,7 @@ class Elaborator:
 
     def _with_locals(self, locals_: Sequence[s.Local], scope: Scope, body: Callable[[Scope], k.Expr]) -> k.Expr:
         values = []
-        self.resolver.later += [local.name for local in locals_]
+        self.resolver.later += [local.name for local in reversed(locals_)]
         for local in locals_:
             require_free_name(local.name, local.span)
             if local.formals:
@@ -274,7 +275,7 @@ class Elaborator:
                 var = self._variable(local.name, self._known_type(value), value.shape)
                 values.append((var, value))
                 scope = {**scope, local.name: var}
-            self.resolver.later.remove(local.name)
+            self.resolver.later.pop()
         result = body(scope)
         for var, value in reversed(values):
             result = k.Let(var, value, result)
@@ -303,7 +304,13 @@ class Elaborator:
             return local
         if isinstance(local, Macro):
             shapes = [self.type(formal.type).shape for formal in local.local.formals]
-            return self._expand(local, self._arguments(use, shapes, scope))
+            arguments = self._arguments(use, shapes, scope)
+            self.uses.append(use)
+            expansion = self._expand(local, arguments)
+            self.uses.pop()
+            return expansion
+        if name == "Q_":
+            raise use.span.error("`Q_` needs a letter", 'one that cannot stand in a name is written `w[x] = "("`')
         if name.startswith("Q_"):
             positions = self._arguments(use, [INT], scope)
             return k.Input(Query.HAS, tuple(positions), self.letters.mention(name[2:], use))
@@ -343,6 +350,12 @@ class Elaborator:
         raise use.span.error('a data table is written `data("file.safetensors", "name")`')
 
 
+def _small(declared: k.Type, written: s.Node) -> k.Type:
+    if declared.size > MAX_TYPE_PARTS:
+        raise written.span.limit(f"written out, this type has more than {MAX_TYPE_PARTS} parts")
+    return declared
+
+
 def _empty(shape: k.Shape) -> k.Expr:
     """The blank of a shape."""
     match shape:
@@ -351,6 +364,18 @@ def _empty(shape: k.Shape) -> k.Expr:
         case k.RecordShape(_, _, fields):
             return k.Record(shape, tuple(map(_empty, fields)))
     return k.ZERO if shape is INT else k.FALSE
+
+
+def _numbers(entries: Sequence[s.Expression]) -> tuple[int, ...] | None:
+    numbers = []
+    for entry in entries:
+        if isinstance(entry, s.Number):
+            numbers.append(entry.value)
+        elif isinstance(entry, s.Prefix) and entry.operator == "negate" and isinstance(entry.operand, s.Number):
+            numbers.append(-entry.operand.value)
+        else:
+            return None
+    return tuple(numbers)
 
 
 def _is_letter(written: s.Expression) -> bool:

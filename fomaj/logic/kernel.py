@@ -349,23 +349,25 @@ class Definition:
         queries: set[Query] = set()
         callees: dict[Definition, None] = {}
         deepest = 0
-        limits = [limit for declared in self.types for limit in declared.limits()]
-        pending = [(root, 1) for root in (self.body, *limits)]
-        while pending:
-            node, depth = pending.pop()
-            pending += [(part, depth + 1) for part in node.parts]
-            if isinstance(node, Input):
-                queries.add(node.query)
-            elif isinstance(node, Call):
-                callees[node.definition] = None
-                depth += node.definition.depth
-            elif isinstance(node, Check):
-                pending += [(limit, depth + 1) for limit in node.type.limits()]
-            deepest = max(deepest, depth)
+        depth, level = 0, [self.body, *{limit: None for declared in self.types for limit in declared.limits()}]
+        while level:
+            depth += 1
+            below: list[Expr] = []
+            limits: dict[Expr, None] = {}
+            for node in level:
+                below += node.parts
+                if type(node) is Call:
+                    callees[node.definition] = None
+                    deepest = max(deepest, depth + node.definition.depth)
+                elif type(node) is Input:
+                    queries.add(node.query)
+                elif type(node) is Check:
+                    limits.update(dict.fromkeys(node.type.limits()))
+            level = [*below, *limits]
         self.__dict__.update(
             reads_letters=bool(queries - {Query.LENGTH}) or any(callee.reads_letters for callee in callees),
             reads_length=bool(queries) or any(callee.reads_length for callee in callees),
-            depth=deepest,
+            depth=max(deepest, depth),
             callees=tuple(callees),
         )
 

@@ -1,7 +1,10 @@
 """A main file with all that it imports, as one program of the kernel."""
 
+import gc
 import os
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,10 +17,10 @@ from fomaj.logic import syntax as s
 from fomaj.logic.bounds import Bounds
 from fomaj.logic.elaborator import Elaborator, Letters
 from fomaj.logic.limits import MAX_DEPTH, MAX_IMPORT_DEPTH, MAX_SOURCE_BYTES, room_to_recurse
-from fomaj.logic.parser import parse_file
 from fomaj.logic.printer import quote
-from fomaj.logic.scopes import Module, require_distinct, require_free_name
+from fomaj.logic.scopes import Module, require_free_name
 from fomaj.logic.source import Source, near_miss
+from fomaj.logic.trees import tree_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,7 @@ class Program:
         for candidates in (named, self.main.imported(name).values()):
             match [candidate for candidate in candidates if isinstance(candidate, k.Definition)]:
                 case [only]:
+                    self.bounds.admit_alone(only)
                     return only
                 case [_, *_] as several:
                     raise FomajError(f"`{name}` is ambiguous: it may be {' or '.join(d.name for d in several)}")
@@ -65,15 +69,28 @@ def load_file(path: str | os.PathLike[str]) -> Program:
     return load_text(read_text(path, MAX_SOURCE_BYTES), str(path), Path(path).parent)
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Loading makes many objects that all stay, and looking for garbage among them would take a third of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
 @room_to_recurse()
+@_collector_paused()
 def load_text(text: str, name: str = "<text>", folder: Path | None = None) -> Program:
     source = Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
-    main = Module("", source, parse_file(source), folder or Path())
+    main = Module("", source, tree_of(source), folder or Path())
     return _Loader(main).load()
 
 
 # A process that loads many sentences reads the same library for each.
-_parse_module = lru_cache(maxsize=64)(parse_file)
+_parse_module = lru_cache(maxsize=64)(tree_of)
 
 
 class _Loader:
@@ -83,6 +100,7 @@ class _Loader:
         self.bounds = Bounds(len(self.letters.alphabet or ()))
         self.modules: dict[Path, Module] = {}
         self.importing: list[Path] = []
+        self.located: dict[tuple[Path, str, bool], tuple[Path, Path]] = {}
         self.settings: dict[str, k.Definition] = {}
         self.parameters: set[str] = set()
         self.accept: k.Definition | None = None
@@ -107,13 +125,8 @@ class _Loader:
                     self._add(module, head.name, item, self._define(module, head, where, cached))
                 case s.TypeAlias(name, declared):
                     self._add(module, name, item, Elaborator(module, self.letters, name).type(declared))
-                case s.Record(name, fields):
-                    require_distinct(fields)
-                    parts = tuple(Elaborator(module, self.letters, name).type(field.type) for field in fields)
-                    names, shapes = tuple(field.name for field in fields), tuple(part.shape for part in parts)
-                    if not fields:
-                        raise item.span.error("a record needs a field")
-                    self._add(module, name, item, k.Type(k.RecordShape(name, names, shapes), parts=parts))
+                case s.Record(name):
+                    self._add(module, name, item, Elaborator(module, self.letters, name).record(item))
                 case s.Parameter(name, default):
                     self.parameters.add(name)
                     self._add(module, name, item, self.settings.get(name) or self._integer(module, item, default))
@@ -138,7 +151,8 @@ class _Loader:
             definition = replace(definition, is_parameter=True)
         if definition.depth > MAX_DEPTH:
             raise head.span.limit(f"`{head.name}`, with all that it calls, is nested more than {MAX_DEPTH} deep")
-        self.bounds.admit(definition)
+        if module is self.main:  # the others are bounded when something calls them
+            self.bounds.admit(definition)
         return definition
 
     def _integer(self, module: Module, item: s.Parameter | s.Setting, value: s.Expression) -> k.Definition:
@@ -165,22 +179,25 @@ class _Loader:
         module.members[name] = member
 
     def _import(self, importer: Module, item: s.Import) -> None:
-        path = _locate(importer, item)
+        if (key := (importer.folder, item.module, item.is_path)) not in self.located:
+            written = _locate(importer, item)
+            self.located[key] = written, Path(os.path.realpath(written))
+        written, path = self.located[key]
         if path in self.importing:
             raise item.span.error(f"`{item.module}` imports itself", "there is no recursion, also between files")
         if len(self.importing) >= MAX_IMPORT_DEPTH:
             raise item.span.limit(f"imports are nested more than {MAX_IMPORT_DEPTH} deep")
         if path not in self.modules:
             try:
-                text = read_text(path, MAX_SOURCE_BYTES)
+                text = read_text(written, MAX_SOURCE_BYTES)
             except FomajError as error:
                 raise item.span.error(str(error)) from None
-            source = Source(item.module if item.is_path else f"library/{item.module.replace('::', '/')}.fom", text)
-            module = Module(path.stem, source, _parse_module(source), path.parent)
+            source = Source(str(written) if item.is_path else f"library/{item.module.replace('::', '/')}.fom", text)
+            module = Module(written.stem, source, _parse_module(source), path.parent)
             self.importing.append(path)
             self._fill(module)
             self.modules[self.importing.pop()] = module
-        alias = item.alias or path.stem
+        alias = item.alias or written.stem
         if importer.imports.setdefault(alias, self.modules[path]) is not self.modules[path]:
             raise item.span.error(f"two modules are imported as `{alias}`", "rename one with `as`")
 
@@ -189,14 +206,14 @@ def _locate(importer: Module, item: s.Import) -> Path:
     if item.is_path:
         if "\0" in item.module:
             raise item.span.error("a path cannot hold a NUL character")
-        return Path(os.path.realpath(importer.folder / item.module))
+        return importer.folder / item.module
     library = library_folder()
-    path = os.path.realpath(library / f"{item.module.replace('::', '/')}.fom")
+    path = library / f"{item.module.replace('::', '/')}.fom"
     if not os.path.isfile(path):
         known = ["::".join(file.relative_to(library).with_suffix("").parts) for file in library.rglob("[!_]*.fom")]
         hint = near_miss(item.module, known) or f'a file of your own is imported by its path: "{item.module}.fom"'
         raise item.span.error(f"the library has no module `{item.module}`", hint)
-    return Path(path)
+    return path
 
 
 def _alphabet(tree: s.File) -> tuple[str, ...] | None:

@@ -34,7 +34,7 @@ class Resolver:
     def __init__(self, module: Module, name: str) -> None:
         self.module, self.name = module, name
         self.own_shapes: Sequence[k.Shape] | None = None
-        self.later: list[str] = []  # the local definitions that are not complete yet
+        self.later: list[str] = []  # the local definitions that are not complete yet, the next one last
         self.in_type = False
 
     def type(self, written: s.NamedType) -> k.Type:
@@ -103,7 +103,7 @@ class Resolver:
 
     def _unknown(self, use: s.Name, arguments: list[k.Expr], scope: Scope) -> FomajError:
         name, error = use.name, use.span.error
-        if name == self.name or name in self.later[:1]:
+        if name == self.name or name in self.later[-1:]:
             return error(f"`{name}` uses itself", "FO[M, BIT] has no recursion; a quantifier or `repeat` may serve")
         defined = [item.head.name for item in self.module.tree.items if isinstance(item, s.Definition)]
         if name in self.later or name in defined:

@@ -1,8 +1,8 @@
 """Places in a source text, and the errors that point at them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from collections.abc import Iterable
 
 from fomaj.errors import FomajError, LimitError
 

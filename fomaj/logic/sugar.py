@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from itertools import pairwise
 
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import BOOL, INT, ONE, ZERO, Kind, Op, prim
 
 Range = tuple[k.Var, k.Expr, k.Expr]
+
+_LONGEST_FLAT_CHAIN = 16
 
 
 def negation(formula: k.Expr) -> k.Expr:
@@ -77,6 +80,24 @@ def comparison(relation: str, a: k.Expr, b: k.Expr) -> k.Expr:
             return negation(prim(Op.EQ, a, b))
     op = Op.LE if relation.endswith("=") else Op.LT
     return prim(op, a, b) if relation.startswith("<") else prim(op, b, a)
+
+
+def comparisons(relations: Sequence[str], terms: Sequence[k.Expr]) -> k.Expr:
+    """A term in the middle is compared twice, and computed once. A long chain is halved, to keep it shallow."""
+    if len(terms) > _LONGEST_FLAT_CHAIN:
+        half = len(terms) // 2
+
+        def halves(middle: k.Expr) -> k.Expr:
+            left = comparisons(relations[:half], [*terms[:half], middle])
+            return prim(Op.AND, left, comparisons(relations[half:], [middle, *terms[half + 1 :]]))
+
+        return naming(terms[half], halves)
+    middles = {at: k.Var("t") for at in range(1, len(terms) - 1) if terms[at].parts}
+    pairs = pairwise(middles.get(at, term) for at, term in enumerate(terms))
+    result = conjunction([comparison(relation, *pair) for relation, pair in zip(relations, pairs, strict=True)])
+    for at, var in middles.items():
+        result = k.Let(var, terms[at], result)
+    return result
 
 
 def conjunction(formulas: Sequence[k.Expr]) -> k.Expr:
