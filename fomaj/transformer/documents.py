@@ -14,6 +14,7 @@ from fomaj.transformer.numerals import Numeral, character_name, quote
 
 MAX_SPEC_BYTES = 256 << 20
 MAX_NESTING = 16
+CHECKPOINT_SUFFIXES = (".safetensors", ".pt", ".pth", ".bin", ".ckpt")
 
 _TOO_DEEP = f"lists and objects are nested deeper than the limit of {MAX_NESTING}"
 
@@ -25,7 +26,7 @@ class _Repeating(dict[str, Any]):
 
 
 def read_document(path: Path) -> object:
-    if path.suffix.lower() in (".safetensors", ".pt", ".pth", ".bin"):
+    if path.suffix.lower() in CHECKPOINT_SUFFIXES:
         raise FomajError(f"{path} is named like a checkpoint, not a spec; `fomaj import` turns one into a spec")
     text = read_text(path, MAX_SPEC_BYTES)
     if not text.strip():

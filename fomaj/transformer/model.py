@@ -15,6 +15,7 @@ from fomaj.transformer.spec import Spec
 from fomaj.transformer.values import sign
 
 if TYPE_CHECKING:
+    from fomaj.transformer.checkpoints.imported import Imported
     from fomaj.transformer.direct import Evaluator, Outcome
 
 _EVALUATORS_KEPT = 256
@@ -33,6 +34,31 @@ class Transformer:
     def load(cls, path: str | os.PathLike[str]) -> Transformer:
         """The spec in a JSON or TOML file, or the example with that name."""
         return cls(load_spec(path_or_example(path, SPEC)))
+
+    @staticmethod
+    def from_torch(embedding: Any, encoder: Any, output: Any, **description: Any) -> Imported:
+        """The model made of an nn.Embedding, an nn.TransformerEncoder and an nn.Linear; it also has `save(path)`.
+
+        Modules do not record how they are called, so four keywords are required: `alphabet` (a token for each row of
+        the embedding), `mask` ("none" or "causal"), `position` ("none", "sinusoidal", an nn.Embedding or a tensor)
+        and `at` ("first", "last" or "mean"). The others are `start`, `end`, `unused`, `embedding_scale`, `labels`,
+        `examples` (a dict from strings to your own outputs) and `tolerance`, as for `fomaj import`.
+        """
+        from fomaj.transformer import checkpoints
+
+        return checkpoints.from_modules(embedding, encoder, output, description)
+
+    @staticmethod
+    def from_checkpoint(
+        checkpoint: str | os.PathLike[str] | Mapping[str, Any], *, progress: Progress | None = None, **description: Any
+    ) -> Imported:
+        """A DistilBERT classifier by name or folder, or a state dict or its file; it also has `save(path)`.
+
+        The keywords are the options of `fomaj import`.
+        """
+        from fomaj.transformer import checkpoints
+
+        return checkpoints.from_checkpoint(checkpoint, description, progress)
 
     @property
     def name(self) -> str | None:

@@ -22,9 +22,16 @@ def tokenize(spec: Spec, text: str) -> list[str]:
     tokenizer = _loaded(spec.tokenizer, spec.source)
     numbers = tokenizer.encode(text, add_special_tokens=False).ids
     # `Encoding.tokens` would spell some tokens as the text does.
-    tokens = [unicodedata.normalize("NFC", tokenizer.id_to_token(number)) for number in numbers]
+    tokens = [spelled(tokenizer.id_to_token(number)) for number in numbers]
     spec.encode(tokens)
     return tokens
+
+
+def spelled(token: str) -> str:
+    """A tokenizer's token as a letter. Escapes keep it whole and distinct where spaces or NFC would not."""
+    if unicodedata.is_normalized("NFC", token) and token.split() == [token]:
+        return token
+    return token.encode("unicode_escape").decode().replace(" ", r"\x20")
 
 
 @lru_cache(maxsize=4)

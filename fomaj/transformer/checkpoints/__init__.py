@@ -1,0 +1,62 @@
+"""Models from PyTorch and Hugging Face, as specs. PyTorch is loaded only once it is known to be there."""
+
+import os
+import re
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from fomaj.errors import FomajError
+from fomaj.transformer.checkpoints.description import Description
+from fomaj.transformer.checkpoints.imported import Imported
+from fomaj.transformer.documents import CHECKPOINT_SUFFIXES
+from fomaj.transformer.results import Progress
+
+
+def from_modules(embedding: Any, encoder: Any, output: Any, options: dict[str, Any]) -> Imported:
+    description = Description.of(**options)
+    _require("torch")
+    from fomaj.transformer.checkpoints import modules
+
+    description.allow_only((*modules.REQUIRED, *modules.OPTIONAL), "modules, which record it themselves")
+    return Imported(modules.source(embedding, encoder, output, description), description)
+
+
+def from_checkpoint(checkpoint: object, options: dict[str, Any], progress: Progress | None) -> Imported:
+    description = Description.of(**options)
+    if isinstance(checkpoint, Mapping):
+        return _from_state_dict(checkpoint, description, progress)
+    if not isinstance(checkpoint, str | os.PathLike):
+        wanted = "a path, a name on Hugging Face or a state dict"
+        raise FomajError(f"a checkpoint is {wanted}, not {type(checkpoint).__name__}; for modules, use from_torch")
+    name = os.fspath(checkpoint)
+    if os.path.isfile(name):
+        return _from_state_dict(Path(name), description, progress)
+    if not (os.path.isdir(name) or (isinstance(checkpoint, str) and _is_hub_name(name))):
+        raise FomajError(f"there is no such file or folder: {name}")
+    _require("torch", "transformers")
+    from fomaj.transformer.checkpoints import distilbert
+
+    return Imported(distilbert.source(name, description), description, progress)
+
+
+def _from_state_dict(state: Path | Mapping[Any, Any], description: Description, progress: Progress | None) -> Imported:
+    _require("torch")
+    from fomaj.transformer.checkpoints import state_dict
+
+    return Imported(state_dict.source(state, description), description, progress)
+
+
+def _is_hub_name(name: str) -> bool:
+    """A mistyped path should not become a request to a server."""
+    is_file_name = name.lower().endswith((*CHECKPOINT_SUFFIXES, ".json"))
+    return re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name, re.ASCII) is not None and not is_file_name
+
+
+def _require(*packages: str) -> None:
+    for package in packages:
+        if find_spec(package) is None:
+            raise FomajError(
+                f'importing this model needs {package}, from the extra "import": pip install "fomaj[import]"'
+            )

@@ -1,0 +1,183 @@
+"""What the user says about a model, because its weights do not."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any
+
+from fomaj.errors import FomajError
+
+CHOICES = {
+    "norm": ("pre", "post"),
+    "activation": ("relu", "gelu"),
+    "mask": ("none", "causal"),
+    "at": ("first", "last", "mean"),
+}
+
+_MEANINGS = {
+    "alphabet": "a token for each row of the embedding, in order",
+    "heads": "the number of heads (nhead)",
+    "norm": "pre or post (pre if norm_first=True)",
+    "activation": "relu or gelu",
+    "eps": "layer_norm_eps (1e-5 unless you set it)",
+    "mask": "none or causal",
+    "position": "none, sinusoidal, or the position table",
+    "at": "first, last or mean: the position that the output layer reads",
+}
+
+
+@dataclass(frozen=True)
+class Description:
+    """The options of `fomaj import`. None is an option left out."""
+
+    alphabet: Sequence[str] | None = None
+    start: str | None = None
+    end: str | None = None
+    unused: Sequence[str] | None = None
+    mask: str | None = None
+    position: Any = None
+    at: str | None = None
+    embedding_scale: float | str | None = None
+
+    # Only a state dict needs these.
+    heads: int | None = None
+    norm: str | None = None
+    activation: str | None = None
+    eps: float | None = None
+    embedding: str | None = None
+    readout: Sequence[str] | None = None
+    ignore: Sequence[str] | None = None
+
+    labels: Sequence[int | str] | None = None
+    examples: Any = None
+    tolerance: float | None = None
+
+    @staticmethod
+    def of(**options: Any) -> "Description":
+        known = [field.name for field in fields(Description)]
+        for name in options.keys() - known:
+            close = get_close_matches(name, known, n=1)
+            raise FomajError(f"there is no option {name!r}" + (f"; did you mean {close[0]!r}?" if close else ""))
+        for name in ("alphabet", "unused", "readout", "ignore", "labels"):
+            if (given := options.get(name)) is not None:
+                options[name] = _listed(name, given)
+        return Description(**options)
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if (given := getattr(self, name)) is not None and not (isinstance(given, str) and given in choices):
+                raise FomajError(f"{flag(name)} is one of {', '.join(choices)}, not {given!r:.60}")
+        if self.heads is not None and not (isinstance(self.heads, Integral) and self.heads > 0):
+            raise FomajError(f"--heads is a positive integer, not {self.heads!r:.60}")
+        for name in ("eps", "tolerance"):
+            if (given := getattr(self, name)) is not None and not (isinstance(given, Real) and 0 <= given < math.inf):
+                raise FomajError(f"{flag(name)} is a finite number that is not negative, not {given!r:.60}")
+
+    def require(self, names: Iterable[str], subject: str) -> None:
+        if missing := [name for name in names if getattr(self, name) is None]:
+            lines = "".join(f"\n  {flag(name):<14}{_MEANINGS[name]}" for name in missing)
+            raise FomajError(f"{subject} does not record the following, and a wrong guess would go unnoticed:{lines}")
+
+    def allow_only(self, names: Iterable[str], subject: str) -> None:
+        """An option without an effect would suggest that it had one."""
+        allowed = {*names, "labels", "examples", "tolerance"}
+        for field in fields(self):
+            if field.name not in allowed and getattr(self, field.name) is not None:
+                raise FomajError(f"{flag(field.name)} does not apply to {subject}")
+
+    def vocabulary(self, rows: int) -> "Vocabulary":
+        tokens = list(self.alphabet or ())
+        if len(tokens) != rows:
+            raise FomajError(
+                f"the embedding has {rows} rows, and --alphabet names {len(tokens)}\n"
+                "hint: name every row, in order, and then say which are --start, --end or --unused"
+            )
+        for token, count in Counter(tokens).items():
+            if count > 1:
+                raise FomajError(f"--alphabet repeats {token!r:.60}")
+        special = [("start", self.start), ("end", self.end), *(("unused", token) for token in self.unused or ())]
+        for name, given in special:
+            if given is not None and given not in tokens:
+                raise FomajError(f"{flag(name)} {given!r:.60} is not in --alphabet, which names every row")
+        hidden = {token for _, token in special}
+        start, end = (None if marker is None else tokens.index(marker) for marker in (self.start, self.end))
+        if hidden.issuperset(tokens):
+            raise FomajError("every token of --alphabet is a marker or unused")
+        return Vocabulary({token: row for row, token in enumerate(tokens) if token not in hidden}, start, end)
+
+    def scale(self, width: int) -> float:
+        given = 1 if self.embedding_scale is None else self.embedding_scale
+        try:
+            scale = math.sqrt(width) if given == "sqrt" else float(given)
+        except (TypeError, ValueError, OverflowError):
+            scale = math.nan
+        if not math.isfinite(scale):
+            raise FomajError(f"--embedding-scale is a number, or sqrt for the root of the width, not {given!r:.60}")
+        return scale
+
+    def logits(self, names: Sequence[str]) -> "Logits":
+        """`names` has one for each of the model's outputs."""
+        if self.labels is None:
+            if len(names) > 2:
+                raise FomajError(
+                    f"the model has {len(names)} logits, and a spec has one value: the difference of two\n"
+                    f"hint: choose them with --labels ACCEPT REJECT, from {', '.join(names[:12])}"
+                )
+            return Logits(tuple(names), 1, 0) if len(names) == 2 else Logits(tuple(names), 0, None)
+        numbers = {str(index): index for index in range(len(names))} | {name: k for k, name in enumerate(names)}
+        for label in self.labels:
+            if str(label) not in numbers:
+                raise FomajError(f"--labels: the model has no logit {label!r:.60}, only {', '.join(names[:12])}")
+        chosen = [numbers[str(label)] for label in self.labels]
+        if len(chosen) != 2 or chosen[0] == chosen[1]:
+            raise FomajError("--labels takes two different logits: the one that accepts, and the one that rejects")
+        return Logits(tuple(names), *chosen)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The row of the source's embedding for each token and marker."""
+
+    rows: dict[str, int]
+    start: int | None
+    end: int | None
+
+    def encode(self, tokens: Iterable[str]) -> list[int]:
+        return [row for row in (self.start, *map(self.rows.__getitem__, tokens), self.end) if row is not None]
+
+
+@dataclass(frozen=True)
+class Logits:
+    """T is the logit `accept`, less the logit `reject` if there is one."""
+
+    names: tuple[str, ...]
+    accept: int
+    reject: int | None
+
+    def value(self, logits: Sequence[Any]) -> Any:
+        return logits[self.accept] - (0 if self.reject is None else logits[self.reject])
+
+    def __str__(self) -> str:
+        if self.reject is None:
+            return "the model's one output"
+        return f"logit {self.names[self.accept]} less logit {self.names[self.reject]}"
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _listed(name: str, given: Any) -> tuple[Any, ...]:
+    """A str is its letters as an alphabet, and elsewhere one entry."""
+    if isinstance(given, str):
+        return tuple(given) if name == "alphabet" else (given,)
+    if isinstance(given, set | frozenset | dict) or not isinstance(given, Iterable):
+        raise FomajError(f"{flag(name)} is a list, in order, not {type(given).__name__}")
+    entries = tuple(given)
+    for entry in entries:
+        if name != "labels" and not isinstance(entry, str):
+            raise FomajError(f"{flag(name)} is a list of str, but holds {entry!r:.60}")
+    return entries

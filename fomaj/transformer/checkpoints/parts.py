@@ -1,0 +1,123 @@
+"""PyTorch's modules as the keys of a spec. `place` is how a refusal names the module."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+import torch
+from torch import nn
+
+from fomaj.errors import FomajError
+from fomaj.transformer.checkpoints.description import Logits, Vocabulary
+from fomaj.transformer.spec import Tensor
+
+Keys: TypeAlias = dict[str, Any]
+
+_FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
+
+
+def inexpressible(place: str, what: str) -> FomajError:
+    return FomajError(f"{place} {what}, which a spec cannot express")
+
+
+def is_plain(module: Any, kind: Any) -> bool:
+    """Whether it is a `kind`, and computes what any other would."""
+    steps = [name for name in ("forward", "_sa_block", "_ff_block") if hasattr(kind, name)]
+    return isinstance(module, kind) and all(
+        getattr(getattr(module, step), "__func__", None) is getattr(kind, step) for step in steps
+    )
+
+
+def require_plain(module: Any, kind: Any, place: str) -> None:
+    if not is_plain(module, kind):
+        own = " with a forward pass of its own" * isinstance(module, kind)
+        raise FomajError(f"{place} is a {type(module).__name__}{own}; only a plain nn.{kind.__name__} can be imported")
+
+
+def require_floats(tensor: Any, place: str) -> None:
+    if tensor.dtype not in _FLOATS:
+        raise FomajError(f"{place} holds {tensor.dtype}, not float16, bfloat16, float32 or float64")
+    if tensor.is_meta or tensor.layout != torch.strided or tensor.numel() == 0:
+        raise FomajError(f"{place} is empty or sparse, or on the meta device")
+    if not torch.isfinite(tensor).all():
+        raise FomajError(f"{place} holds a NaN or an infinity")
+
+
+def array(tensor: Any, place: str) -> Tensor:
+    """A copy with the same values, in float32 if that holds them all."""
+    require_floats(tensor, place)
+    wide = tensor.detach().cpu().to(torch.float64, copy=True)
+    narrow = wide.float()
+    entries: Tensor = (narrow if torch.equal(narrow.double(), wide) else wide).numpy()
+    return entries
+
+
+def affine(weight: Any, bias: Any, place: str) -> Keys:
+    keys = {"weight": array(weight, f"{place}.weight")}
+    return keys if bias is None else keys | {"bias": array(bias, f"{place}.bias")}
+
+
+def linear(module: Any, place: str) -> Keys:
+    require_plain(module, nn.Linear, place)
+    return affine(module.weight, module.bias, place)
+
+
+def norm(module: Any, place: str) -> Keys:
+    require_plain(module, nn.LayerNorm, place)
+    if len(module.normalized_shape) != 1:
+        raise inexpressible(place, "normalises across positions")
+    vectors = {"gain": module.weight, "shift": module.bias}
+    return {"eps": module.eps} | {key: array(vector, place) for key, vector in vectors.items() if vector is not None}
+
+
+def activation(function: Any, place: str) -> str:
+    if function in (nn.functional.relu, torch.relu) or is_plain(function, nn.ReLU):
+        return "relu"
+    if function is nn.functional.gelu or (is_plain(function, nn.GELU) and function.approximate == "none"):
+        return "gelu"
+    raise inexpressible(place, f"is {getattr(function, '__name__', function)}, not relu or the exact gelu")
+
+
+def embedding(table: Tensor, vocabulary: Vocabulary) -> Keys:
+    markers = {"start": vocabulary.start, "end": vocabulary.end}
+    rows = {"tokens": [*vocabulary.rows], "tensor": table[[*vocabulary.rows.values()]]}
+    return {"embedding": rows} | {key: table[row].copy() for key, row in markers.items() if row is not None}
+
+
+def attention(maps: Sequence[Keys], project: Keys, heads: int, mask: str) -> Keys:
+    """`maps` are the query, key and value of all the heads, one head's rows after another's."""
+    size = len(maps[0]["weight"]) // heads
+    root = math.isqrt(size)
+
+    def head(first: int) -> Keys:
+        own = ({key: entries[first : first + size] for key, entries in whole.items()} for whole in maps)
+        scale = f"1/{root}" if root * root == size else f"sqrt(1/{size})"
+        return dict(zip(("query", "key", "value"), own, strict=True)) | {"scale": scale}
+
+    listed = [head(index * size) for index in range(heads)]
+    return {"type": "attention", "kind": "softmax", "mask": mask, "heads": listed, "project": project}
+
+
+def feedforward(hidden: Keys, function: str, project: Keys) -> Keys:
+    return {"type": "feedforward", "hidden": hidden, "activation": function, "project": project}
+
+
+def mean_into_first(width: int) -> Keys:
+    """One head adds the mean of all positions. Another takes away the first, which is all that it sees there."""
+    blind, identity = {"weight": np.zeros((1, width), np.float32)}, np.eye(width, dtype=np.float32)
+    heads = [
+        {"query": blind, "key": blind, "value": {"weight": value}, "mask": mask}
+        for value, mask in ((identity, "none"), (-identity, "causal"))
+    ]
+    return {"type": "attention", "kind": "softmax", "heads": heads}
+
+
+def readout(last: Keys, logits: Logits) -> Keys:
+    """The row that gives T. The difference of two floats is exact here, even where no float64 holds it."""
+    exact = np.vectorize(Fraction, otypes=[object])
+    weight = logits.value(exact(last["weight"].astype(object)))
+    floats = weight.astype(np.float64)
+    keys = {"weight": floats if (exact(floats) == weight).all() else weight.tolist()}
+    return keys | {"bias": logits.value(exact(last["bias"].astype(object)))} if "bias" in last else keys

@@ -1,0 +1,230 @@
+"""A bare state dict: its tensors are put back into PyTorch's modules, as the user describes them.
+
+Every tensor must find a place, since one left over is a step that the spec would lack.
+"""
+
+import pickle
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from fomaj._tensors import TensorFile
+from fomaj.errors import FomajError
+from fomaj.transformer.checkpoints import modules, parts
+from fomaj.transformer.checkpoints.description import Description
+from fomaj.transformer.checkpoints.imported import Source
+
+_ATTENTION = "self_attn.in_proj_weight"
+_ACTIVATIONS = {"relu": nn.ReLU, "gelu": nn.GELU}
+_MAX_NESTING = 4
+_SINUSOID_TOLERANCE = 0.01  # a table made in float32 is off by 4e-4 at position 5000
+
+
+def source(state: Path | Mapping[Any, Any], description: Description) -> Source:
+    name = state.name if isinstance(state, Path) else "the state dict"
+    tensors = dict(_flattened(_read(state) if isinstance(state, Path) else state, ()))
+    for prefix in description.ignore or ():
+        if not (ignored := [key for key in tensors if f"{key}.".startswith(f"{prefix.rstrip('.')}.")]):
+            raise FomajError(f"--ignore: {name} has no tensor or module {prefix!r}{_hint(prefix, tensors)}")
+        for key in ignored:
+            del tensors[key]
+    prefixes = _layer_prefixes(tensors, name)
+    description.require((*modules.REQUIRED, "heads", "norm", "activation", "eps"), "a state dict")
+    pool = _Pool(tensors, name, description, width=tensors[prefixes[0] + _ATTENTION].shape[-1:].numel())
+    encoder = [pool.layer(prefix) for prefix in prefixes]
+    if (found := re.fullmatch(r"(.*\.|)layers\.0\.", prefixes[0])) and f"{found[1]}norm.weight" in tensors:
+        # nn.TransformerEncoder's own last norm, unless the user places it.
+        encoder += [] if f"{found[1]}norm" in (description.readout or ()) else [pool.module(f"{found[1]}norm")]
+    position = pool.position()
+    embedding, output = pool.ends()
+    pool.require_empty()
+    built = modules.source(embedding, encoder, output, replace(description, position=position), name)
+    return replace(built, notes=(*pool.notes, *built.notes))
+
+
+def _read(path: Path) -> object:
+    """Safetensors, or what torch.save wrote. Of that, only tensors and plain containers are ever built."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(9)
+        if path.suffix.lower() == ".safetensors" or start[8:] == b"{":
+            from safetensors.torch import load_file
+
+            TensorFile(path)  # it has the better messages for a damaged file
+            return load_file(path)
+        if not start.startswith((b"PK", b"\x80")):
+            raise FomajError(f"{path} was written neither by torch.save nor as safetensors")
+        with warnings.catch_warnings(action="ignore"):
+            return torch.load(path, map_location="cpu", weights_only=True)
+    except FomajError:
+        raise
+    except pickle.UnpicklingError as error:
+        found = re.search(r"GLOBAL (\S+)", str(error))
+        raise FomajError(
+            f"{path} holds {found[1] if found else 'more than tensors'}, and loading that could run any code\n"
+            "hint: save the weights alone, with torch.save(model.state_dict(), path)"
+        ) from None
+    except Exception as error:  # a damaged file can raise anything inside either reader
+        cause = getattr(error, "strerror", None) or str(error).split(". ")[0] or "it is cut short"
+        raise FomajError(f"cannot read {path} as a state dict: {cause}") from None
+
+
+def _flattened(value: object, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    """The tensors of a state dict, or of a dict of several. An optimizer's are no part of the model."""
+    if isinstance(value, torch.Tensor) and path:
+        yield ".".join(path), value
+    elif isinstance(value, Mapping) and "param_groups" not in value and len(path) < _MAX_NESTING:
+        for key, member in value.items():
+            yield from _flattened(member, (*path, str(key)))
+
+
+def _layer_prefixes(tensors: dict[str, Any], name: str) -> list[str]:
+    prefixes = [key.removesuffix(_ATTENTION) for key in tensors if key.endswith(_ATTENTION)]
+    if not prefixes:
+        is_bert = any("q_lin" in key for key in tensors)
+        hint = "\nhint: for DistilBERT, give the folder that has config.json" * is_bert
+        raise FomajError(f"{name} holds no nn.TransformerEncoderLayer: no tensor's name ends in {_ATTENTION}{hint}")
+    if len(prefixes) == 1 and not re.search(r"\.[1-9]\d*\.$", prefixes[0]):
+        return prefixes
+    stem = re.sub(r"\d+\.$", "", prefixes[0])
+    for first in (0, 1) if not stem.endswith(".") else (0,):  # layers.0, layers.1, or layer1, layer2
+        if set(ordered := [f"{stem}{first + index}." for index in range(len(prefixes))]) == set(prefixes):
+            return ordered
+    raise FomajError(
+        f"the layers of {name} are not one numbered stack: {_some(prefix.rstrip('.') for prefix in prefixes)}\n"
+        "hint: leave out those that the model does not use, with --ignore"
+    )
+
+
+class _Pool:
+    """The tensors that have no place yet."""
+
+    def __init__(self, tensors: dict[str, Any], name: str, description: Description, width: int) -> None:
+        self.tensors, self.name, self.description, self.width = tensors, name, description, width
+        self.notes: list[str] = []
+
+    def take(self, key: str, shape: tuple[int | None, ...] | None = None) -> Any:
+        """None in `shape` is any size."""
+        if key not in self.tensors:
+            raise FomajError(f"{self.name} has no tensor {key!r} to use{_hint(key, self.tensors)}")
+        tensor = self.tensors.pop(key)
+        parts.require_floats(tensor, key)
+        if shape is not None and not (
+            tensor.ndim == len(shape)
+            and all(side in (None, own) for side, own in zip(shape, tensor.shape, strict=True))
+        ):
+            wanted = ", ".join("any" if side is None else str(side) for side in shape)
+            raise FomajError(f"{key} has the shape {list(tensor.shape)}, but must have [{wanted}]")
+        return tensor
+
+    def filled(self, module: Any, prefix: str) -> Any:
+        """The module, made on the meta device, with its parameters from here."""
+        own = {key: self.take(prefix + key, tuple(blank.shape)) for key, blank in module.state_dict().items()}
+        module.load_state_dict(own, assign=True)
+        return module
+
+    def layer(self, prefix: str) -> Any:
+        given = self.description
+        if f"{prefix}self_attn.bias_k" in self.tensors:
+            raise parts.inexpressible(f"{prefix}self_attn", "has add_bias_kv")
+        if f"{prefix}multihead_attn.in_proj_weight" in self.tensors:
+            raise parts.inexpressible(prefix.rstrip("."), "is a decoder layer with cross-attention")
+        if given.heads is None or self.width % given.heads or not self.width:
+            raise FomajError(f"--heads {given.heads} does not divide the model's width, {self.width}")
+        layer = nn.TransformerEncoderLayer(
+            self.width,
+            given.heads,
+            dim_feedforward=self.rows(f"{prefix}linear1.weight") or 1,
+            activation=given.activation,
+            layer_norm_eps=given.eps,
+            norm_first=given.norm == "pre",
+            bias=any(key.startswith(prefix) and key.endswith("bias") for key in self.tensors),
+            device="meta",
+        )
+        return self.filled(layer, prefix)
+
+    def module(self, name: str) -> Any:
+        """An activation by its name, or else the LayerNorm or Linear that has these tensors."""
+        weight = self.tensors.get(f"{name}.weight")
+        if weight is None and name in _ACTIVATIONS:
+            return _ACTIVATIONS[name]()
+        if weight is None or weight.ndim not in (1, 2) or not weight.numel():
+            raise FomajError(f"{self.name} has no Linear or LayerNorm {name!r} to use{_hint(name, self.tensors)}")
+        options = {"bias": f"{name}.bias" in self.tensors, "device": "meta"}
+        if weight.ndim == 1:
+            return self.filled(nn.LayerNorm(self.width, self.description.eps, **options), f"{name}.")
+        return self.filled(nn.Linear(weight.shape[1], len(weight), **options), f"{name}.")
+
+    def position(self) -> Any:
+        given = self.description.position
+        if not isinstance(given, str) or given == "none":
+            return given
+        if given != "sinusoidal":
+            return self.take(self.weight_of(given))
+        for key, tensor in list(self.tensors.items()):
+            table = modules.position_table(tensor, self.width)
+            if table is not None and table.dtype.is_floating_point and len(table) > 1:
+                distance = (table.double() - modules.sinusoids(*table.shape)).abs().max()
+                if distance < _SINUSOID_TOLERANCE:
+                    del self.tensors[key]
+                    self.notes.append(
+                        f"Sinusoids stand in for the table {key}, which is within {distance:.1e} of them."
+                    )
+        return given
+
+    def ends(self) -> tuple[Any, list[Any]]:
+        """The embedding and the output. One that is not named must be the only tensor that fits."""
+        given, tokens = self.description, len(self.description.alphabet or ())
+        output = [self.module(name) for name in given.readout or ()]
+        if given.embedding is not None:
+            key = self.weight_of(given.embedding)
+        else:
+            tables = [f"{name}.weight" for name in self.matrices() if f"{name}.bias" not in self.tensors]
+            fitting = [key for key in tables if self.rows(key) == tokens]
+            key = self.only(fitting or tables, "the embedding", "--embedding NAME")
+        embedding = nn.Embedding.from_pretrained(self.take(key, (None, self.width)))
+        if not output:
+            hint = "--readout NAME, or the steps in order, as in --readout fc1,relu,fc2"
+            output = [self.module(name := self.only(self.matrices(), "the output layer", hint))]
+            self.notes.append(f"The embedding is {key}, and the output layer is {name}.")
+        return embedding, output
+
+    def require_empty(self) -> None:
+        if self.tensors:
+            raise FomajError(
+                f"{self.name} has tensors with no place in the spec: {_some(self.tensors)}\n"
+                "hint: name them in --position or --readout or, if the output does not depend on them, in --ignore"
+            )
+
+    def weight_of(self, name: str) -> str:
+        return f"{name}.weight" if f"{name}.weight" in self.tensors else name
+
+    def rows(self, key: str) -> int:
+        return len(self.tensors[key]) if key in self.tensors and self.tensors[key].ndim else 0
+
+    def matrices(self) -> list[str]:
+        weights = [key for key, tensor in self.tensors.items() if key.endswith(".weight") and tensor.ndim == 2]
+        return [key.removesuffix(".weight") for key in weights]
+
+    def only(self, candidates: list[str], role: str, option: str) -> str:
+        if len(candidates) != 1:
+            cause = f"could be any of {_some(candidates)}" if candidates else "is missing"
+            raise FomajError(f"in {self.name}, {role} {cause}\nhint: give {option}")
+        return candidates[0]
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = list(names)
+    return ", ".join(listed[:8]) + ", ..." * (len(listed) > 8)
+
+
+def _hint(name: str, tensors: dict[str, Any]) -> str:
+    close = get_close_matches(name[:200], [key.removesuffix(".weight") for key in tensors], n=1)
+    return f"; did you mean {close[0]!r}?" if close else ""
