@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -38,8 +39,20 @@ engine_option = click.option(
     default="native",
     help="Compiled code, or the textbook semantics.  [default: native]",
 )
-scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 text_option = click.option("-e", "text", metavar="TEXT", help="The formula itself, in place of a file.")
+
+
+def _silence_dask(context: click.Context, parameter: click.Parameter, address: str | None) -> str | None:
+    """It logs a traceback for each failure that the command reports in one line."""
+    if address is not None:
+        logging.disable()
+        context.call_on_close(lambda: logging.disable(logging.NOTSET))
+    return address
+
+
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", callback=_silence_dask, help="Run on the Dask cluster with this scheduler."
+)
 
 
 class ArithmeticChoice(TypedDict):

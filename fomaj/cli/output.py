@@ -5,6 +5,7 @@ import shutil
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ from fomaj.workbench.display import LINE_WIDTH, duration, quantity, roughly, vis
 QUIET_SECONDS = 2.0  # a shorter run shows no progress
 _REDRAW_SECONDS = 0.2
 _LOG_SECONDS = 15.0  # between two lines of progress, where standard error is no terminal
-_ENOUGH_TO_ESTIMATE = 10
+_SECONDS_TO_ESTIMATE = 5.0
 _NO_PROGRESS = "fomaj.no_progress"
 _ERASE = "\r\x1b[K"
 
@@ -80,10 +81,14 @@ class Progress:
     unit: str = "strings"
     done: int = 0
     detail: str = ""
-    began: float = field(default_factory=time.monotonic)
+    began: float = field(default_factory=lambda: time.monotonic())
+    # Seconds and counts. The rate is taken since the older of the two, as the start of a run goes to compiling.
+    _marks: deque[tuple[float, int]] = field(default_factory=lambda: deque([(0.0, 0)], maxlen=2))
 
     def advance(self, count: int = 1) -> None:
         self.done, self.detail = self.done + count, ""
+        if (seconds := time.monotonic() - self.began) > 1.4 * self._marks[-1][0]:
+            self._marks.append((seconds, self.done))
 
     def __str__(self) -> str:
         seconds = time.monotonic() - self.began
@@ -93,8 +98,10 @@ class Progress:
         elif self.total is not None and self.total > 1:
             parts.append(f"{quantity(self.done)} of {quantity(self.total)} {self.unit}")
         parts += [self.detail, duration(seconds)]
-        if self.total is not None and _ENOUGH_TO_ESTIMATE <= self.done < self.total:
-            parts.append(f"{roughly(seconds * min(self.total - self.done, 10**300) / self.done)} left")
+        since, done_then = self._marks[0]
+        lately, left = self.done - done_then, min((self.total or 0) - self.done, 10**300)
+        if seconds > _SECONDS_TO_ESTIMATE and lately > 1 and left > 0:
+            parts.append(f"{roughly((seconds - since) * left / lately)} left")
         return f"{self.label}: {', '.join(filter(None, parts))}"
 
 

@@ -1,6 +1,5 @@
 """Tasks on a Dask cluster. A task is a pure function of its block, so Dask may run it again when a worker dies."""
 
-import logging
 import pickle
 import threading
 import time
@@ -10,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import lru_cache
+from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
@@ -27,6 +27,7 @@ CONNECT_SECONDS = 10
 _TASK_SECONDS = 1.0
 _TASKS_PER_WORKER = 3  # in flight, so that none waits for the network
 _POLL_SECONDS = 2
+_NOT_INSTALLED = "fomaj must be installed on the scheduler and on every worker"
 
 # The direct evaluation sets a precision for its whole process, so a worker runs one task at a time, on all its threads.
 _one_at_a_time = threading.Lock()
@@ -36,9 +37,9 @@ def on_cluster(runner: Runner, task: Task[Result], blocks: Iterable[Block]) -> I
     pace, running = Pace(_TASK_SECONDS), deque[tuple[Block, Any]]()
     parts = pace.parts(blocks)
     with _client(runner.scheduler) as client:
+        workers = _Workers(client, runner)
         # Scattered data would die with its worker. The result of a task can be made again.
         packed = client.submit(bytes, _packed(task), key=f"fomaj-task-{uuid.uuid4().hex}")
-        workers = _Workers(client, runner)
         try:
             while True:
                 while len(running) < _TASKS_PER_WORKER * workers.count() and (part := next(parts, None)):
@@ -60,22 +61,9 @@ def on_cluster(runner: Runner, task: Task[Result], blocks: Iterable[Block]) -> I
 
 def _packed(task: Task[Result]) -> bytes:
     try:
-        with _silenced():
-            return bytes(dumps(task))
+        return bytes(dumps(task))
     except (pickle.PicklingError, TypeError) as error:
         raise FomajError(f"the predicate cannot be sent to the cluster: {error}") from None
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """Dask logs a traceback for what is reported here in one line."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
 
 
 @contextmanager
@@ -85,13 +73,12 @@ def _client(scheduler: Any) -> Iterator[Any]:
         return
     if not isinstance(scheduler, str) or not scheduler.strip():
         raise FomajError("the scheduler is given by its address, such as tcp://127.0.0.1:8786")
-    with _silenced():
-        try:
-            client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise FomajError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
-        with client:
-            yield client
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise FomajError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+    with client:
+        yield client
 
 
 class _Workers:
@@ -101,6 +88,11 @@ class _Workers:
         self.client, self.runner = client, runner
         self.known: int | None = None
         self.asked = -float("inf")
+        # A worker that cannot read its task dies without a word to the client.
+        with self._reporting():
+            answers = client.run(import_module, "fomaj", on_error="return")
+        if any(isinstance(answer, ImportError) for answer in answers.values()):
+            raise FomajError(_NOT_INSTALLED)
 
     def count(self) -> int:
         if time.monotonic() - self.asked > _POLL_SECONDS:
@@ -127,13 +119,11 @@ class _Workers:
             yield
         except distributed.KilledWorker:
             raise FomajError("the same strings killed several workers\nhint: they may need more memory") from None
-        except (CancelledError, OSError) as error:
-            raise FomajError(f"lost the connection to the Dask scheduler: {error}") from None
         except Exception as error:
-            if self.client.status != "running":
+            if isinstance(error, CancelledError | distributed.comm.CommClosedError) or self.client.status != "running":
                 raise FomajError("lost the connection to the Dask scheduler") from None
             if "fomaj" in str(error.__cause__ or error) and isinstance(error.__cause__ or error, ImportError):
-                raise FomajError("fomaj must be installed on the scheduler and on every worker") from None
+                raise FomajError(_NOT_INSTALLED) from None
             raise
 
 

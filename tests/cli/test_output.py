@@ -35,3 +35,12 @@ def test_large_things_are_written_briefly():
     assert (quantity(1234), quantity(2**100_000)) == ("1,234", "10^30103")
     assert [duration(seconds) for seconds in (61, 7200, 1e400)] == ["61 s", "2 hours", "more than 1,000 years"]
     assert quoted("a" * 10**6).endswith('aaa" (1,000,000 letters)') and len(quoted("a" * 10**6)) < 120
+
+
+def test_the_time_left_goes_by_the_recent_rate(monkeypatch):
+    now = 0
+    monkeypatch.setattr("time.monotonic", lambda: now)
+    state = output.Progress("checking", 10_000)
+    for now in range(1, 61):
+        state.advance(100 * (now > 20))
+    assert str(state) == "checking: 4,000 of 10,000 strings, 60 s, about 60 s left"
