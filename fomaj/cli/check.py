@@ -53,6 +53,7 @@ def command(
     FORMULA is a .fom file or the name of an example. The exit status is 0 if every string is accepted, and otherwise 1.
     """
     from fomaj.engine.watching import profiling
+    from fomaj.workbench.forecast import forewarned
     from fomaj.workbench.languages import OfFormula
     from fomaj.workbench.running import Runner
     from fomaj.workbench.sweeps import tally, verdicts
@@ -63,10 +64,10 @@ def command(
         raise click.UsageError("--profile measures compiled code on this machine: drop --engine or --scheduler")
     language = OfFormula(formula, engine)
     details = _Details(formula, explain, shown, engine, jobs) if explain or shown else None
-    blocks = _watching_letters(formula, strings.blocks(formula.alphabet))
     with profiling() if profile else nullcontext() as measured:
         try:
             with progress("checking", strings.total(formula.alphabet)) as state:
+                blocks = _watching_letters(formula, forewarned([language], strings, formula.alphabet, state.warn))
                 runner = Runner(jobs, scheduler, state.advance, note)
                 if count:
                     accepted, total = tally(language, blocks, runner)

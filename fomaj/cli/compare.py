@@ -47,6 +47,7 @@ def command(
     """
     from fomaj.formula import parse
     from fomaj.workbench.comparison import Pair
+    from fomaj.workbench.forecast import forewarned
     from fomaj.workbench.languages import OfFormula, OfPattern, regex
     from fomaj.workbench.running import Runner
     from fomaj.workbench.sources import Lines, UpTo
@@ -62,8 +63,9 @@ def command(
     chosen = alphabet.split() if alphabet and (strings.tokens or pair.has_tokens) else alphabet
     letters = pair.alphabet(chosen, needed=not isinstance(strings, Lines))
     with progress("comparing", strings.total(letters)) as state:
+        blocks = forewarned([pair.first, pair.second], strings, letters, state.warn)
         runner = Runner(jobs, scheduler, state.advance, note)
-        found = pair.compare(strings.blocks(letters), runner, strings.length if isinstance(strings, UpTo) else None)
+        found = pair.compare(blocks, runner, strings.length if isinstance(strings, UpTo) else None)
     if as_json:
         counterexample = None if found.counterexample is None else text_of(found.counterexample)
         emit_json(counterexample=counterexample, accepted=found.accepted, names=found.names, compared=found.compared)

@@ -85,6 +85,12 @@ class Progress:
     # Seconds and counts. The rate is taken since the older of the two, as the start of a run goes to compiling.
     _marks: deque[tuple[float, int]] = field(default_factory=lambda: deque([(0.0, 0)], maxlen=2))
 
+    _warnings: deque[str] = field(default_factory=deque)
+
+    def warn(self, text: str) -> None:
+        """Said only if the run lasts: an estimate cannot know that a quantifier will stop early."""
+        self._warnings.append(text)
+
     def advance(self, count: int = 1) -> None:
         self.done, self.detail = self.done + count, ""
         if (seconds := time.monotonic() - self.began) > 1.4 * self._marks[-1][0]:
@@ -118,7 +124,8 @@ def progress(label: str, total: int | None = None, unit: str = "strings") -> Ite
 
     def follow(status: Status) -> None:
         part = "" if status.fraction is None else f" ({status.fraction:.0%})"
-        state.detail = f"{'compiling' if status.compiling else 'in'} {status.definition}{part}"
+        if status.compiling or status.seconds > 1:  # a quick batch of strings is not worth following
+            state.detail = f"{'compiling' if status.compiling else 'in'} {status.definition}{part}"
 
     if (context := click.get_current_context(silent=True)) and context.meta.get(_NO_PROGRESS):
         over.set()
@@ -140,6 +147,8 @@ def _paint(state: Progress, over: threading.Event) -> None:
     with suppress(OSError):
         while not over.wait(pause):
             pause = _REDRAW_SECONDS if on_terminal else _LOG_SECONDS
+            while state._warnings:
+                note(state._warnings.popleft())
             if not on_terminal:
                 note(str(state))
                 continue

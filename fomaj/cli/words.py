@@ -39,6 +39,7 @@ def command(
     """
     import json
 
+    from fomaj.workbench.forecast import forewarned
     from fomaj.workbench.languages import OfFormula
     from fomaj.workbench.lines import EMPTY, spells_empty
     from fomaj.workbench.running import Runner
@@ -46,8 +47,8 @@ def command(
     from fomaj.workbench.sweeps import accepted_strings, counts_by_length
 
     language, strings = OfFormula(formula, engine), UpTo(up_to, tokens=tokens)
-    blocks = strings.blocks(formula.alphabet)
     with progress("checking", strings.total(formula.alphabet)) as state:
+        blocks = forewarned([language], strings, formula.alphabet, state.warn)
         runner = Runner(jobs, scheduler, state.advance, note)
         if count:
             if not as_json:

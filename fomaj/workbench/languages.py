@@ -7,6 +7,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from fomaj.formula import Formula
 from fomaj.workbench.blocks import Block, String, Verdicts
 
 if TYPE_CHECKING:
+    from fomaj.engine.cost import Cost
     from fomaj.transformer.model import Transformer
 
 
@@ -28,12 +30,15 @@ class Decided:
 class Language(ABC):
     name: str
     alphabet: tuple[str, ...] | None = None
+    least_seconds = 3e-7  # what even the shortest string takes, to an order of magnitude
 
     @abstractmethod
     def decide(self, block: Block, jobs: int | None) -> Decided: ...
 
 
 class OfFormula(Language):
+    least_seconds = 5e-9
+
     def __init__(self, formula: Formula, engine: str = "native", name: str | None = None) -> None:
         require_formula(formula)._program.sentence()
         source = formula._program.main.source.name
@@ -42,6 +47,14 @@ class OfFormula(Language):
 
     def decide(self, block: Block, jobs: int | None) -> Decided:
         return Decided(block.verdicts(self.formula, self.engine, jobs))
+
+    @cached_property
+    def cost(self) -> Cost | None:
+        """The engine's estimate of its work, where that can be trusted."""
+        from fomaj.engine.cost import cost, is_predictable
+
+        sentence = self.formula._program.sentence()
+        return cost(sentence) if is_predictable(sentence) else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A formula goes to another machine as the files that it was loaded from."""
@@ -58,6 +71,8 @@ def _unpacked(files: dict[str, bytes], engine: str, name: str) -> OfFormula:
 
 class OfTransformer(Language):
     """By the direct evaluation."""
+
+    least_seconds = 3e-4
 
     def __init__(self, model: Transformer, arithmetic: dict[str, Any], name: str | None = None) -> None:
         from fomaj.transformer.arithmetic import choose

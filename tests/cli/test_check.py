@@ -113,3 +113,12 @@ def test_refusals(cli, arguments, message):
     refused = cli("check", *arguments)
     assert (refused.status, refused.out) == (2, "")
     assert refused.err.startswith("error: ") and message in refused.err
+
+
+def test_the_profile_goes_to_standard_error_and_names_the_tables(cli):
+    text = 'alphabet "a" def squares := [x. x * x % 1000] accept sum(x. squares[squares[x]]) > 0'
+    profiled = cli("check", "-e", text, "--random", 1, "--length", 100_000, "--profile", "--json")
+    header, *rows = profiled.err.splitlines()
+    assert len(profiled.json) == 1 and header.startswith("definition")
+    sizes = {row.split()[0]: int(row.split()[-1].replace(",", "")) for row in rows}
+    assert sizes["squares"] >= 100_000

@@ -80,6 +80,7 @@ def test_a_long_run_shows_progress_and_stops_at_ctrl_c(start):
     endless = 'alphabet "ab" accept count(x, y, z, u. (x * y + z * u) % 7 = letter(x + y + z + u)) % 2 = 0'
     arguments = ("check", "-e", endless, "--random", "1", "--length", "9000")
     process = start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    assert process.stderr.readline().startswith("warning: this may take")
     assert any(line.startswith("checking: ") for line in process.stderr)
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
