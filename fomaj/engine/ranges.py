@@ -87,7 +87,7 @@ def times(a: float, b: float) -> float:
 
 
 def _corners(function: Callable[[float, float], float], a: Range, b: Range) -> Range:
-    return hull(function(x, y) for x in a[:2] for y in b[:2])  # type: ignore[arg-type]
+    return hull(function(x, y) for x in a[:2] for y in b[:2])
 
 
 def _quotient(a: float, positive: float) -> float:

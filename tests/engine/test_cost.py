@@ -65,7 +65,9 @@ def test_a_long_chain_of_temporal_definitions_is_linear():
 
 def test_the_costliest_definition_is_named():
     formula = fomaj.parse(
-        "def cheap(x) := count(y < x. Q_a(y)) def dear(x) := count(y, z. Q_a(x * y + z * z)) accept M x. cheap(x) < dear(x)"
+        """def cheap(x) := count(y < x. Q_a(y))
+           def dear(x) := count(y, z. Q_a(x * y + z * z))
+           accept M x. cheap(x) < dear(x)"""
     )
     found = cost(formula._program.sentence())
     assert (found.degree, found.costliest(100)) == (3, "dear")

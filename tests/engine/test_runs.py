@@ -73,6 +73,16 @@ def test_garbage_is_reclaimed(monkeypatch):
     assert formula.evaluate("rolled") == (sum(range(1999)) % 7 + 1999, (1 + sum(range(1999))) % 7 + 1999)
 
 
+def test_a_lazy_table_may_be_built_in_the_middle_of_another():
+    formula = fomaj.parse(
+        """def nested := [x < 4. [i < 3. [j < 9000. if i > 0 then T[j] + x else j]]] where T := [j < 9000. j * n]
+           def stepped := repeat k < 4 from S := [[0]]. [i < 3. [j < 9000. if i > 0 then T[j] + S[0][j] else k]]
+             where T := [j < 9000. j * n]"""
+    )
+    for name in ("nested", "stepped"):
+        assert formula.evaluate(name, string="ab") == formula.evaluate(name, string="ab", engine="reference")
+
+
 @pytest.mark.parametrize("jobs", [1, 2, 5])
 def test_threads_keep_the_order_of_witnesses_and_errors(jobs, restless):
     formula = fomaj.parse(

@@ -62,9 +62,15 @@ def when_littered(e: Emitter, mark: Cell) -> Iterator[None]:
 
 
 def compact(e: Emitter, entries: str, count: str | int, mark: Cell, made_by: k.Expr) -> None:
-    """Above the mark, keeps only what these entries reach. The mark moves up to the part that may be dropped."""
-    fn = e.fn
-    mark.set(low := floor(e, mark.get(), made_by))
-    layout = fn.module.layout(made_by.shape)
-    fits = fn.emit(f"call i1 @compact(ptr %context, ptr {entries}, i64 {count}, ptr {layout}, i64 {low})")
-    fn.abort_if(fn.negation(fits), "full")
+    """Above the mark, keeps only what these entries reach.
+
+    If a lazy value has come to lie there, everything stays and the mark moves to the top. Moving only what is above
+    that value would not do: a table begun below it may have entries above it.
+    """
+    fn, low = e.fn, mark.get()
+    is_pinned = fn.compare("ne", floor(e, low, made_by), low)
+    mark.set(fn.select(is_pinned, fn.field("top").get(), low))
+    with fn.when(fn.negation(is_pinned)):
+        layout = fn.module.layout(made_by.shape)
+        fits = fn.emit(f"call i1 @compact(ptr %context, ptr {entries}, i64 {count}, ptr {layout}, i64 {low})")
+        fn.abort_if(fn.negation(fits), "full")

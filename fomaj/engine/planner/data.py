@@ -9,9 +9,11 @@ from fomaj.logic.kernel import ZERO, Op, prim
 
 def read_in_place(expr: k.Expr) -> k.Expr:
     """An entry is loaded directly, and a row is copied when it is asked for. An array that is used whole stays."""
-    array, indices = expr.table if isinstance(expr, k.Length) else expr, []
+    array = expr.table if isinstance(expr, k.Length) else expr
+    indices: list[k.Expr] = []
     while isinstance(array, k.Index):
-        array, indices = array.table, [array.index, *indices]
+        indices.insert(0, array.index)
+        array = array.table
     if not isinstance(array, k.Data) or isinstance(array.constants.entries, tuple) or not indices:
         return expr.with_parts([read_in_place(part) for part in expr.parts])
     sizes = array.constants.longest

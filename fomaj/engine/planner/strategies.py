@@ -63,7 +63,7 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
     outer = placer.frames[placer.home(others)].loops
     if placer.frames[home].loops - outer < 2 or not _is_costly_in(expr, var) or not _is_own_cost(expr):
         return None
-    end = _AFTER_POSITIONS
+    end: k.Expr = _AFTER_POSITIONS
     if not traits(expr) & LETTERS and placer.frames[placer.home(loop.end.free)].loops <= outer and is_light(loop.end):
         end = loop.end
 
@@ -183,7 +183,9 @@ def scan_by_letter(loop: k.Expr, placer: Placer) -> k.Expr | None:
     if len(fixed) != 1 or placer.facts.trips(loop.start, loop.end) <= _KEYS or not placer.facts.is_safe(loop.body):
         return None
     (position,) = fixed
-    blind = {test: test.with_parts([ZERO if at == position else at for at in test.parts]) for test in tests}
+    blind: dict[k.Expr, k.Expr] = {
+        test: test.with_parts([ZERO if at == position else at for at in test.parts]) for test in tests
+    }
     steady = p.replaced(loop.body, blind).free - {var}
     if not placer.ignored_loops(steady):
         return None
@@ -252,16 +254,17 @@ def skip_blanks(loop: k.Expr, placer: Placer) -> k.Expr | None:
     tables = [length.parts[0] for _, length in _needed_places(loop) if length.parts]
     if named := {table: placer.hoist(table) for table in tables if not is_light(table) and not table.free}:
         return placer.place(loop.with_parts((loop.start, loop.end, p.replaced(loop.body, named))))
-    starts, ends = [], []
+    starts: list[k.Expr] = []
+    ends: list[k.Expr] = []
     for place, length in _needed_places(loop):
         split = affine(linear(place), loop.var)
         if not split or not split[0] or traits(place) or loop.var in length.free or not is_light(length):
             continue
         if not placer.facts.is_safe(prim(Op.LT, place, length), demanded(loop.body)):
             continue
-        for test in (prim(Op.LE, ZERO, place), prim(Op.LT, place, length)):
-            edge = g.threshold(test, loop.var)
-            if edge and not placer.facts.at_most(*test.operands, slack=-(test.op is Op.LT)):
+        for low, high in ((k.Const(-1), place), (place, length)):
+            edge = g.threshold(prim(Op.LT, low, high), loop.var)
+            if edge and not placer.facts.at_most(low, high, slack=-1):
                 (ends if edge.holds_below else starts).append(edge.at)
     if not starts and not ends:
         return None
