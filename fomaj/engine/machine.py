@@ -205,4 +205,7 @@ def _keep_time(run: Run, thread: threading.Thread, name: str) -> None:
                 run.profile.seconds[definition] = run.profile.seconds.get(definition, 0.0) + seconds / len(busy)
         if watcher and now - reported >= _REPORT_SECONDS:
             reported = now
-            watcher(watching.Status(now - began, compiling or next(iter(busy), name), bool(compiling), run.fraction))
+            with run.lock:
+                remembered = sum(worker.store.count for worker in run.workers)
+            at_work = compiling or next(iter(busy), name)
+            watcher(watching.Status(now - began, at_work, bool(compiling), run.fraction, remembered))

@@ -57,6 +57,10 @@ class Store:
     def used(self) -> int:
         return int(self._state.top - self._state.base)
 
+    @property
+    def count(self) -> int:
+        return int(self._state.count)
+
     def clear(self) -> None:
         if used := self.used:
             runtime.call("forget", self.address)

@@ -13,6 +13,7 @@ class Status:
     definition: str
     compiling: bool
     fraction: float | None  # of the outermost long loop, once there is one
+    remembered: int = 0  # how many values that depend on the string's letters are finished and kept
 
 
 @dataclass(frozen=True)
