@@ -59,13 +59,13 @@ def chosen(model: Transformer, asked: options.ArithmeticChoice) -> Arithmetic:
 
 def following(shown: output.Progress) -> Progress:
     """Shows how far one string has come, and the time that this side still needs for it."""
-    current, began, reached = "", 0.0, 0.0
+    current, began = "", 0.0
 
     def follow(side: str, fraction: float) -> None:
-        nonlocal current, began, reached
-        if side != current or fraction < reached:
+        nonlocal current, began
+        if side != current or fraction == 0:
             current, began = side, time.monotonic()
-        seconds, reached = time.monotonic() - began, fraction
+        seconds = time.monotonic() - began
         if seconds > 1 and fraction > 0:
             shown.detail = f"{_SIDES[side]} {fraction:.0%}, about {duration(seconds * (1 / fraction - 1))} left"
 

@@ -132,6 +132,8 @@ class Transformer:
                 self._evaluators.clear()
             self._evaluators[arithmetic] = Evaluator(self._spec, arithmetic)
         told = None if progress is None else lambda done, total: progress("direct", done / max(total, 1))
+        if progress is not None:
+            progress("direct", 0)
         return self._evaluators[arithmetic].evaluate(tokens, trace=trace, progress=told)
 
 

@@ -9,6 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from fomaj._files import replacing, write_text
+from fomaj._tensors import write_tensors
 from fomaj.errors import FomajError
 from fomaj.formula import Formula
 from fomaj.logic import kernel as k
@@ -16,7 +17,8 @@ from fomaj.logic.loader import load_text
 from fomaj.numbers.tables import read_float, read_integer, read_rational
 from fomaj.transformer.arithmetic import Arithmetic, Exact, choose
 from fomaj.transformer.model import Transformer, require_transformer
-from fomaj.transformer.results import Number, reported
+from fomaj.transformer.pace import following_formula
+from fomaj.transformer.results import Number, Progress, reported
 from fomaj.transformer.sentence import write_sentence
 from fomaj.transformer.sentence.tables import Words
 
@@ -72,8 +74,11 @@ class Translation(Formula):
     def __reduce__(self) -> tuple[type["Translation"], tuple[Transformer, Arithmetic, int | None]]:
         return type(self), (self._model, self._arithmetic, self._levels)
 
-    def _verdict_and_value(self, tokens: Sequence[str], engine: str, jobs: int | None) -> tuple[bool, Number | None]:
-        accepted, width, values = self._evaluate(self._answer, (), tokens, engine, jobs)
+    def _verdict_and_value(
+        self, tokens: Sequence[str], engine: str, jobs: int | None, progress: Progress | None = None
+    ) -> tuple[bool, Number | None]:
+        with following_formula(self._model._spec, self._sentence.narrowing, len(tokens), progress):
+            accepted, width, values = self._evaluate(self._answer, (), tokens, engine, jobs)
         if len(values) == 0:
             return bool(accepted), None
         is_exact = isinstance(self._arithmetic, Exact)
@@ -85,8 +90,8 @@ class Translation(Formula):
         probe = _definition("activations", self._width, self._call("read"), stages)
         width, read, matrices = self._evaluate(probe, (), tokens, engine, jobs)
         rows = [self._rows(matrix, width) for matrix in matrices]
-        whole = self._sentence.whole_stages
-        return [dict(enumerate(own, 0 if stage < whole else read[0])) for stage, own in enumerate(rows)]
+        last_whole = self._sentence.narrowing
+        return [dict(enumerate(own, 0 if stage <= last_whole else read[0])) for stage, own in enumerate(rows)]
 
     def _rows(self, matrix: k.Value, width: int) -> list[list[Number]]:
         if not isinstance(self._arithmetic, Exact):
@@ -120,14 +125,11 @@ def translate(
 
 def _store(tables: dict[str, Words]) -> tempfile.TemporaryDirectory[str]:
     """Moves the tables from memory into a data file, in a folder that lasts as long as the result is kept."""
-    from safetensors import SafetensorError
-    from safetensors.numpy import save_file
-
     try:
         scratch = tempfile.TemporaryDirectory(prefix="fomaj-", ignore_cleanup_errors=True)
-        save_file(tables, Path(scratch.name) / _DATA_FILE)
-    except (OSError, SafetensorError) as error:
-        raise FomajError(f"cannot write the sentence's data to the temporary folder: {error}") from None
+    except OSError as error:
+        raise FomajError(f"cannot make a temporary folder for the sentence's data: {error.strerror}") from None
+    write_tensors(Path(scratch.name) / _DATA_FILE, tables)
     tables.clear()
     return scratch
 

@@ -129,7 +129,7 @@ def check_string(
     n = len(tokens)
     # The direct side goes first, as it refuses at once what is past the limits.
     outcome = model._outcome(tokens, arithmetic, progress)
-    accepted, computed = sentence._verdict_and_value(tokens, engine, jobs)
+    accepted, computed = sentence._verdict_and_value(tokens, engine, jobs, progress)
     formula, direct = (None if value is None else reported(value, arithmetic, n) for value in (computed, outcome.value))
     if computed is None or formula is None or outcome.value is None:
         agree, undecided = computed is outcome.value and not accepted, False

@@ -98,7 +98,7 @@ def test_a_constant_that_is_a_little_wrong_is_found_in_floats(damage_sentence, o
 
 
 def test_too_few_working_bits_are_found(damage_sentence):
-    damage_sentence("def p := ", "def p := 30  def unused := ")
+    damage_sentence("parameter p := ", "parameter p := 30  def unused := ")
     assert not fomaj.verify(example("parity"), ["011"], error_bits=40)
 
 
@@ -118,7 +118,7 @@ def test_both_sides_tell_their_progress():
     assert {side for side, _ in told} == {"direct", "formula"}
     for side in ("direct", "formula"):
         fractions = [fraction for own, fraction in told if own == side]
-        assert fractions == sorted(fractions) and fractions[0] >= 0 and fractions[-1] == 1
+        assert (fractions[0], fractions[-1]) == (min(fractions), max(fractions)) == (0, 1)
 
 
 def test_run_gives_the_value_and_its_standing():

@@ -34,7 +34,7 @@ class Sentence:
 
     template: str
     stored: dict[str, Words]  # the tables of its data file
-    whole_stages: int  # the activations from this one on hold only the position that the output reads
+    narrowing: int  # from this block on, the activations hold only the position that the output reads
 
     def text(self, data_file: str) -> str:
         return self.template.replace(DATA_FILE, quote(data_file))
@@ -52,7 +52,7 @@ def write_sentence(spec: Spec, arithmetic: Arithmetic, levels: int | None = None
     widest = max(heads, *(max(affine.inputs, affine.outputs) for affine in affines)) + 1
     sections[:0] = [_title(spec, arithmetic), _sizes(spec, arithmetic, levels, dialect.capacity(widest))]
     sections[2:2] = [[f"import {module}" for module in dialect.modules], _alphabet(spec.alphabet)]
-    return Sentence("\n\n".join(map("\n".join, sections)) + "\n", tables.stored, body.narrowing + 1)
+    return Sentence("\n\n".join(map("\n".join, sections)) + "\n", tables.stored, body.narrowing)
 
 
 def _affines(spec: Spec) -> Iterator[Affine]:
@@ -90,9 +90,9 @@ def _sizes(spec: Spec, arithmetic: Arithmetic, levels: int | None, capacity: lis
     lines += ["import sizes", f"def N := n + {spec.markers}    # the markers count" if spec.markers else "def N := n"]
     match arithmetic:
         case Precision(bits):
-            lines.append(f"def p := {bits.as_term()}")
+            lines.append(f"parameter p := {bits.as_term()}")
         case ErrorBits(bits):
-            lines.append(f"def p := {working_precision(spec, bits).as_term()}    # derived from the weights")
+            lines.append(f"parameter p := {working_precision(spec, bits).as_term()}    # derived from the weights")
     return [*lines, f"set capacity := greater({', '.join(capacity)})"]
 
 
