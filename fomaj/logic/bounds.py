@@ -223,12 +223,12 @@ class Bounds:
             case k.Aggregate(kind, var, start, end, body):
                 low, high = _short(self.of(start, scope)), _short(self.of(end, scope))
                 scope[var] = low | high
-                value = _short(self.of(body, scope))
+                each = _short(self.of(body, scope))
                 if kind in (Kind.COUNT, Kind.SUM):
-                    return (low + high) * value
+                    return (low + high) * each
                 if kind in (Kind.FIRST, Kind.LAST):
                     return low | high if kind is Kind.FIRST else (low + UNIT) | high
-                return value if expr.shape is k.INT else UNIT
+                return each if expr.shape is k.INT else UNIT
         raise AssertionError(expr)
 
 

@@ -218,6 +218,8 @@ class Elaborator:
                     return self.letters.mention(letter, written)
                 case s.Index(s.Name("w", ()), position):
                     return self._of(INT, position, scope)
+                case s.Name("w"):
+                    return self._value(written, scope)  # which says how to write it
             raise written.span.error("a letter compares only with a letter", 'a letter is `w[x]`, or in quotes: "0"')
 
         def equal(a: k.Expr | str, b: k.Expr | str) -> k.Expr:

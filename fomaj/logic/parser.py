@@ -17,7 +17,7 @@ from fomaj._files import shipped
 from fomaj.logic import syntax as s
 from fomaj.logic.limits import MAX_LITERAL_DIGITS, MAX_NESTING, MAX_SOURCE_BYTES, room_to_recurse
 from fomaj.logic.source import Source, Span
-from fomaj.logic.syntax_errors import explain
+from fomaj.logic.syntax_errors import NO_DECIMALS, explain
 
 _CHAINS = frozenset(
     {"expression", "implication", "disjunction", "exclusion", "conjunction", "comparison", "term", "addition"}
@@ -197,6 +197,8 @@ def _table_binder(written: s.Expression) -> s.Binder:
             return s.Binder(name, span=written.span)
         case s.Chain(("<" | "<=" as relation,), (s.Name(name, ()), bound)):
             return s.Binder(name, relation, (bound,), span=written.span)
+        case s.Number():
+            raise written.span.error("a table's variable belongs here", NO_DECIMALS)
     raise written.span.error("a table's range starts at 0", "write `i`, `i < t` or `i <= t`")
 
 

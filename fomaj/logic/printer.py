@@ -125,5 +125,5 @@ def _print(expression: s.Expression) -> tuple[int, str]:
         case s.Let(locals_, body):
             return _OPEN, f"let {'  '.join([_local(local) for local in locals_])} in {_at(_OPEN, body)}"
         case s.Repeat(step, state, body):
-            start = f"{print_head(state)} := {_at(0, state.body)}"
-            return _OPEN, f"repeat {print_binder(step)} from {start}. {_at(_OPEN, body)}"
+            initial = f"{print_head(state)} := {_at(0, state.body)}"
+            return _OPEN, f"repeat {print_binder(step)} from {initial}. {_at(_OPEN, body)}"

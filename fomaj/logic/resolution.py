@@ -11,7 +11,7 @@ from fomaj.logic.source import near_miss
 
 
 def mismatch(written: s.Expression, found: k.Shape, wanted: k.Shape, hint: str = "") -> FomajError:
-    usual = {
+    usual: dict[tuple[k.Shape, k.Shape], str] = {
         (k.INT, k.BOOL): "compare it with something, as in `t > 0`; after `else`, a comparison needs parentheses",
         (k.BOOL, k.INT): "`one_if(φ)` is 1 or 0, and formulas are compared with `<->`",
     }
@@ -125,6 +125,8 @@ class Resolver:
             return error(f"no module is imported as `{prefix}`", near_miss(prefix, self.module.imports))
         fields = [field for a in arguments if isinstance(a.shape, k.RecordShape) for field in a.shape.names]
         hint = near_miss(name, [*scope, *fields, *self.module.visible(), *sugar.BUILT_INS, "len"])
+        if name[-1] in "²³":
+            hint = "write a power with `^`"
         if use.arguments:
             return error(f"`{name}` is not defined", hint)
         if self.in_type:

@@ -1,5 +1,6 @@
 """Places in a source text, and the errors that point at them."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -7,6 +8,7 @@ from difflib import get_close_matches
 from fomaj.errors import FomajError, LimitError
 
 _EXCERPT_WIDTH = 100
+_LONGEST_LINE = 1000
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,20 @@ class Span:
         before = min(self.column - 1, _EXCERPT_WIDTH // 2 if self.column > _EXCERPT_WIDTH else _EXCERPT_WIDTH)
         excerpt = self.source.text[self.offset - before : self.offset + _EXCERPT_WIDTH].split("\n")[0]
         shown = "".join(c if c.isprintable() else " " for c in excerpt)
-        lines = [f"{self}: {message}", f"  {shown}", f"  {' ' * before}^"]
-        return "\n".join([*lines, f"hint: {hint}"] if hint else lines)
+        lines = [f"{self}: {message}", f"  {shown}", f"  {' ' * sum(map(_width, shown[:before]))}^"]
+        return "\n".join(map(_harmless, [*lines, f"hint: {hint}"] if hint else lines))
+
+
+def _width(character: str) -> int:
+    """In columns of a terminal."""
+    return 0 if unicodedata.combining(character) else 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def _harmless(line: str) -> str:
+    """A message quotes the user's text, which may be endless, or hold a terminal's commands."""
+    if len(line) > _LONGEST_LINE:
+        line = f"{line[: _LONGEST_LINE // 2]}…{line[-_LONGEST_LINE // 2 :]}"
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
 
 
 NOWHERE = Span(Source("<built>", ""), 0)
@@ -51,5 +65,5 @@ NOWHERE = Span(Source("<built>", ""), 0)
 def near_miss(name: str, candidates: Iterable[str]) -> str:
     """A hint that names the closest candidate, or nothing."""
     by_folded = {candidate.lower(): candidate for candidate in candidates}
-    matches = get_close_matches(name.lower(), by_folded, n=1, cutoff=0.7)
+    matches = get_close_matches(name[:_EXCERPT_WIDTH].lower(), by_folded, n=1, cutoff=0.7)
     return f"did you mean `{by_folded[matches[0]]}`?" if matches else ""

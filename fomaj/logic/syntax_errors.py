@@ -13,10 +13,14 @@ _CHARACTER_HINTS = {
     **dict.fromkeys("“”„‘’«»", 'curly quotes come from pasting; write straight ones, "a"'),
     **dict.fromkeys("–—", "write the minus sign as `-`"),
     **dict.fromkeys("×·", "write a product with `*`"),
-    **dict.fromkeys("{}", "group with parentheses"),
+    **dict.fromkeys("{}", "group with parentheses, and list with brackets"),
+    **dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060", "it is invisible, and comes from pasting; delete it"),
+    **dict.fromkeys("⇒⟹⊃", "write `->`"),
+    **dict.fromkeys("⇔⟺≡", "write `<->`"),
     "'": 'a letter stands in double quotes: "a"',
     '"': "the quotes are not closed on this line",
-    "/": "integer division is `//`",
+    "/": "integer division is `//`, and a comment starts with `#`",
+    "\\": "LaTeX is not read; write the word or the symbol itself, such as `exists` or ∃",
     "~": "negation is `not`",
     "∈": "write `x in s..t`",
     ";": "nothing separates definitions",
@@ -32,14 +36,38 @@ _CLOSERS = {
     "_ASSIGN": "`:=`",
     "_IN": "`in`",
 }
+_BORROWED = {
+    "implies": "write `->`",
+    "iff": "write `<->`",
+    "mod": "write `%`",
+    "div": "write `//`",
+    "<>": "write `!=`",
+    "=<": "write `<=`",
+    "**": "write `^`",
+}
+# By what stands just before the error.
+_CONTEXTS = {
+    r"\b(min|max)\s*\(([^.()]*,)?\s*$": "`min` and `max` bind a variable; of two terms, take `lesser` or `greater`",
+    r"\b(count|sum|min|max|min_of|max_of)\s*$": "an aggregate takes parentheses: `count(x. φ)`",
+    r"\balphabet\s*$": 'write alphabet "ab", or alphabet ["the", "cat"]',
+    r"\bimport\s+[\w:]+$": 'a file is imported by its path, in quotes: import "mine.fom"',
+    r"\btype\s+\w+\s*$": "write `type Name = T`",
+    r"(?<![\w'])M[a-z]$": "put a space between `M` and its variable",
+}
+NO_DECIMALS = "there are no decimal fractions; multiply both sides instead, as in `3 < 2 * n`"
+_DECIMAL = re.compile(r"(?<![\w.])\d+\.\d|\s\.\d$")
 _WORD = re.compile(r"[\w']+")
 _KEYWORDS = sorted(syntax.RESERVED - {"n", "w", "M"})
+_STRUCTURAL = syntax.RESERVED - {"n", "w", "true", "false", "BIT"}
 
 
 def explain(error: lark.UnexpectedInput, source: Source) -> FomajError:
     if isinstance(error, lark.UnexpectedCharacters):
         return _stray_character(Span(source, error.pos_in_stream or 0), error.char)
     assert isinstance(error, lark.UnexpectedToken)
+    if keyword := _keyword_read_as_name(error):
+        hint = "put the negation in parentheses" if keyword == "not" else "something is missing before this keyword"
+        return Span(source, keyword.start_pos or 0).error(f"unexpected `{keyword}`", hint)
     expected = _acceptable(error)
     if error.token.type == "$END":
         span, message = Span(source, error.token.end_pos or 0), "the text ends too soon"
@@ -52,7 +80,7 @@ def _acceptable(error: lark.UnexpectedToken) -> set[str]:
     """LALR's own set has terminals that could follow the same phrase somewhere else, so each is tried."""
     state = error.state
     acceptable = set()
-    for terminal in {*error.expected, *_CLOSERS, "NUMBER", "NAME", "$END"}:
+    for terminal in {*error.expected, *_CLOSERS, "NUMBER", "NAME", "_UP_TO", "$END"}:
         stack = list(state.state_stack)
         while (step := state.parse_conf.states[stack[-1]].get(terminal)) and not isinstance(step[1], int):
             rule = step[1]
@@ -65,19 +93,39 @@ def _acceptable(error: lark.UnexpectedToken) -> set[str]:
     return acceptable
 
 
+def _keyword_read_as_name(error: lark.UnexpectedToken) -> lark.Token | None:
+    """Where a keyword cannot stand it passes for a name, and the parser stumbles only on what follows."""
+    last = error.state.value_stack[-1] if error.state.value_stack else None
+    while isinstance(last, lark.Tree) and last.children:
+        last = last.children[-1]
+    return last if isinstance(last, lark.Token) and last.type == "NAME" and last in _STRUCTURAL else None
+
+
 def _hint(span: Span, token: str, expected: set[str]) -> str:
-    before = _WORD.findall(span.source.text[max(0, span.offset - 40) : span.offset])[-1:]
+    before = span.source.text[max(0, span.offset - 60) : span.offset].rpartition("\n")[2]
+    after = span.source.text[span.offset : span.offset + 2]
+    if _DECIMAL.search(before[-20:] + after):
+        return NO_DECIMALS
+    if borrowed := _BORROWED.get(token) or _BORROWED.get(before[-1:] + token):
+        return borrowed
+    for pattern, hint in _CONTEXTS.items():
+        if re.search(pattern, before):
+            return hint
     if "NUMBER" in expected:
         return f"`{token}` is a keyword" if token in syntax.RESERVED else "a term or a formula belongs here"
-    if token.isdigit() and span.source.text[span.offset - 1] == ".":
-        return "there are no decimal fractions; compare products instead"
-    for word in (token, *before):
+    for word in (token, *_WORD.findall(before)[-1:]):
         if word not in syntax.RESERVED and len(word) > 1 and (hint := near_miss(word, _KEYWORDS)):
             return hint
     if wanted := [closer for terminal, closer in _CLOSERS.items() if terminal in expected]:
         return f"expected {wanted[0]}"
+    if token in (")", "]"):
+        return "nothing is open here"
     if "_DEF" in expected:
         return "an operator is missing, or `def` or `accept`"
+    if "$END" in expected:
+        return "the sentence is complete before this; is an operator missing?"
+    if "_UP_TO" in expected:
+        return "a range is written `s..t`"
     return "a name belongs here" if "NAME" in expected else ""
 
 

@@ -17,7 +17,7 @@ from fomaj.logic.source import Source, Span
 
 _LONGEST_KEPT = 1 << 21  # characters
 _DEEPEST_KEPT = 200  # pickling recurses on the C stack
-_CLASSES = {cls.__name__: cls for cls in (Span, *s.Node.__subclasses__())}
+_CLASSES: dict[str, type] = {"Span": Span, **{node.__name__: node for node in s.Node.__subclasses__()}}
 
 
 def tree_of(source: Source) -> s.File:
