@@ -14,7 +14,7 @@ from fomaj.workbench.sources import UpTo, choose, given
 from fomaj.workbench.spelling import Spelling
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     """True if no difference was found."""
 
@@ -39,7 +39,10 @@ class Comparison:
             sides = zip(self.accepted, self.names, strict=True)
             lines = [f"they differ on {quoted(self.counterexample)}{shortest}"]
             lines += [f"{'accept' if accepted else 'reject'}  {name}" for accepted, name in sides]
-        return "\n".join(map(visible, [*lines, *self.caveats]))
+        lines += [line for caveat in self.caveats for line in f"note: {caveat}".split("\n")]
+        return "\n".join(map(visible, lines))
+
+    __repr__ = __str__
 
 
 def compare(
@@ -116,28 +119,37 @@ class Pair:
 
     def compare(self, blocks: Iterable[Block], runner: Runner, up_to: int | None) -> Comparison:
         names = (self.first.name, self.second.name)
-        compared, doubtful, earliest = 0, [0, 0], ["", ""]
+        compared, doubts = 0, [_Doubts(name) for name in names]
         for part, found in runner.map(self, blocks):
             if (place := found.place) is not None:
                 sides = zip(names, found.caveats, strict=True)
-                caveats = [
-                    f"note: {name} has no clear verdict here: {own[place]}" for name, own in sides if place in own
-                ]
+                notes = [f"{name} has no clear verdict on it:\n  {own[place]}" for name, own in sides if place in own]
                 verdicts = (found.accepted_by_first, not found.accepted_by_first)
-                return Comparison(part.string(place), verdicts, compared + place + 1, up_to, names, tuple(caveats))
+                return Comparison(part.string(place), verdicts, compared + place + 1, up_to, names, tuple(notes))
             compared += part.count
-            for side, own in enumerate(found.caveats):
-                if own and not doubtful[side]:
-                    earliest[side] = f"{quoted(part.string(min(own)))}, {own[min(own)]}"
-                doubtful[side] += len(own)
+            for side, caveats in zip(doubts, found.caveats, strict=True):
+                side.add(part, caveats)
         if not compared:
             raise FomajError("there are no strings to compare on")
-        caveats = [
-            f"note: {name} has no clear verdict on {counted(count, 'string')}. On {example}"
-            for name, count, example in zip(names, doubtful, earliest, strict=True)
-            if count
-        ]
-        return Comparison(None, None, compared, up_to, names, tuple(caveats))
+        return Comparison(None, None, compared, up_to, names, tuple(str(side) for side in doubts if side.count))
+
+
+@dataclass
+class _Doubts:
+    """The strings on which one side had no clear verdict."""
+
+    name: str
+    count: int = 0
+    earliest: str = ""
+
+    def add(self, block: Block, caveats: dict[int, str]) -> None:
+        if caveats and not self.count:
+            self.earliest = f"{quoted(block.string(min(caveats)))}:\n  {caveats[min(caveats)]}"
+        self.count += len(caveats)
+
+    def __str__(self) -> str:
+        strings = f"{counted(self.count, 'string')}, such as " * (self.count > 1)
+        return f"{self.name} has no clear verdict on {strings}{self.earliest}"
 
 
 def _letters(chosen: Sequence[str]) -> tuple[str, ...]:

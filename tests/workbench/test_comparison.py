@@ -66,7 +66,7 @@ def test_an_undefined_or_undecided_transformer_is_reported():
     found = fomaj.compare(model("trained-postnorm"), lambda string: "000" not in string, 2)
     assert found.counterexample == "" and "no position to read" in str(found)
     found = fomaj.compare(model("first"), re.compile("1.*"), 2)
-    assert found and 'no clear verdict on 1 string. On ""' in str(found)
+    assert found and 'no clear verdict on "":' in str(found)
 
 
 @pytest.mark.parametrize(
