@@ -71,18 +71,18 @@ def compiled(name: str, generate: Callable[[], tuple[str, Any]]) -> tuple[bytes,
 @cache
 def _linker() -> Any:
     _host()
-    return llvm.create_lljit_compiler()
+    # The older linker maps an object's sections one by one, and aborts if they come to lie more than 2 GB apart.
+    return llvm.create_lljit_compiler(use_jit_link=True)
 
 
-_libraries: list[Any] = []  # code is unloaded when its handle goes
 _numbers = count()
 
 
-def load(code: bytes, imports: Mapping[str, int], exports: Sequence[str]) -> dict[str, int]:
+def load(code: bytes, imports: Mapping[str, int], exports: Sequence[str]) -> Any:
+    """A library, which gives the address of each export by its name. The code is unloaded when that goes."""
     builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
     for name, address in imports.items():
         builder.import_symbol(name, address)
     for name in exports:
         builder.export_symbol(name)
-    _libraries.append(library := builder.link(_linker(), f"unit{next(_numbers)}"))
-    return {name: library[name] for name in exports}
+    return builder.link(_linker(), f"unit{next(_numbers)}")

@@ -3,12 +3,15 @@
 import ctypes
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from fomaj.engine import abi, jit, runtime
 from fomaj.engine.plan import MAX_LENGTH
 from fomaj.engine.values import Exported
 from fomaj.engine.world import World
+
+MOST_UNITS = 5000
 
 
 class Numbering(dict[str, int]):
@@ -31,10 +34,12 @@ class Unit:
     entry: int
     links: Any  # the words that the code reads: its number, its longest table, and then those of the manifest
     manifest: abi.Manifest
+    library: object
 
 
 definition_names, setting_keys = Numbering(), Numbering()
-units: list[Unit] = []
+units: dict[int, Unit] = {}
+_numbers = count()  # never used twice, since remembered values are filed under them
 _by_digest: dict[str, Unit] = {}
 _constants = Exported()
 _constant_addresses: dict[str, int] = {}
@@ -65,9 +70,9 @@ def _load(world: World, digest: str, callbacks: Mapping[str, int]) -> Unit:
     manifest = abi.Manifest(*notes)
     symbols = jit.load(code, {**runtime.addresses(), **callbacks}, ("entry", "links"))
     links = (ctypes.c_int64 * (abi.FIXED_LINKS + len(manifest.links))).from_address(symbols["links"])
-    links[:] = [len(units), _longest_table[0], *[_link(world, kind, key) for kind, key in manifest.links]]
-    units.append(Unit(definition.name, symbols["entry"], links, manifest))
-    return units[-1]
+    links[:] = [number := next(_numbers), _longest_table[0], *[_link(world, kind, key) for kind, key in manifest.links]]
+    units[number] = Unit(definition.name, symbols["entry"], links, manifest, symbols)
+    return units[number]
 
 
 def _link(world: World, kind: str, key: str) -> int:
@@ -83,9 +88,17 @@ def _link(world: World, kind: str, key: str) -> int:
     return _by_digest[key].entry if key in _by_digest else 0
 
 
+def unload_if_crowded() -> None:
+    """When no code is running. A process may only have so many mappings."""
+    with jit.lock:
+        if len(units) > MOST_UNITS:
+            _by_digest.clear()
+            units.clear()
+
+
 def report_tables(longer_than: int) -> None:
     """Makes all code ask before it builds a longer table."""
     with jit.lock:
         _longest_table[0] = longer_than
-        for loaded in units:
+        for loaded in units.values():
             loaded.links[1] = longer_than

@@ -46,6 +46,8 @@ class _Lasting:
                 size // 2 if root == self._last_root else min(_STALE_BYTES, size // 8)
             ):
                 store.clear()
+            if not self._users:
+                linker.unload_if_crowded()
             self._users, self._last_root = self._users + 1, root
         try:
             yield store.address
@@ -164,9 +166,8 @@ class Machine:
             )
             context.ranks, context.settings = coding.ranks.ctypes.data, settings.ctypes.data
             try:
-                entry = run.unit(digest).entry
                 with _lasting.using(digest) as context.lasting_store, run.worker(context) as worker:
-                    outcome.append(work(worker, entry))
+                    outcome.append(work(worker, run.unit(digest).entry))
             except BaseException as error:
                 errors.append(error)
 

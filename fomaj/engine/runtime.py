@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from fomaj.engine import jit
 
@@ -11,10 +12,14 @@ _EXPORTS = ("relocate", "compact", "recall", "remember", "forget", "powmod", "fa
 
 
 @cache
+def _library() -> Any:
+    code, _ = jit.compiled("runtime", lambda: (Path(__file__).with_suffix(".ll").read_text(), None))
+    return jit.load(code, {}, _EXPORTS)
+
+
 def addresses() -> dict[str, int]:
     with jit.lock:
-        code, _ = jit.compiled("runtime", lambda: (Path(__file__).with_suffix(".ll").read_text(), None))
-        return jit.load(code, {}, _EXPORTS)
+        return {name: _library()[name] for name in _EXPORTS}
 
 
 def function(address: int, arguments: int, result: type = ctypes.c_int32) -> Callable[..., int]:

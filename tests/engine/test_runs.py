@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import fomaj
+from fomaj.engine import linker
 from fomaj.engine.watching import watch
 
 DYCK = 'alphabet "()" def depth(x) := count(y <= x. w[y] = "(") - count(y <= x. w[y] = ")")\n'
@@ -106,6 +107,13 @@ def test_remembered_values_follow_the_string_the_length_and_the_parameters(tmp_p
         )
         formula = fomaj.load(tmp_path / "f.fom")
         assert formula.evaluate("all", string=string) == formula.evaluate("all", string=string, engine="reference")
+
+
+def test_code_is_unloaded_when_there_is_too_much(monkeypatch):
+    monkeypatch.setattr(linker, "MOST_UNITS", 3)
+    formulas = [fomaj.parse(f"def T := [i < {k}. i] def f := T[{k} - 1] + n") for k in range(1, 5)]
+    assert [formula.evaluate("f") for formula in formulas * 2] == [0, 1, 2, 3] * 2
+    assert len(linker.units) <= 5
 
 
 def test_python_threads_may_share_a_formula():

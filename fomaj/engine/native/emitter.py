@@ -9,12 +9,12 @@ from typing import NamedTuple
 from fomaj.engine import plan as p
 from fomaj.engine.abi import field_words, word_types
 from fomaj.engine.facts import Facts
-from fomaj.engine.native import arena, arithmetic, calls, checks, loops, scans, tables
+from fomaj.engine.native import arena, arithmetic, calls, checks, letters, loops, scans, tables
 from fomaj.engine.native.ir import Function, Words
 from fomaj.engine.traits import CALLS, HEAVY, NAMES, SCANS, demanded, is_light, traits
 from fomaj.engine.world import World
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import Op, Query
+from fomaj.logic.kernel import Op
 
 _RECOMPUTED_SIZE = 24
 _MODEST_TRIPS = 1 << 36
@@ -62,7 +62,7 @@ class Emitter:
             case k.Let():
                 return self.value(self._bind(expr))
             case k.Input():
-                return [self._ask(expr)]
+                return [letters.ask(self, expr)]
             case k.Record(_, fields):
                 return [word for field in fields for word in self.value(field)]
             case k.Field(record, place):
@@ -100,28 +100,6 @@ class Emitter:
         fn.jump(after)
         fn.start(after)
         return fn.phi("i1", sources)
-
-    def _ask(self, question: k.Input) -> str:
-        fn, length = self.fn, self.fn.fixed_field("length")
-        if question.query is Query.LENGTH:
-            return length
-        places = [self.word(position) for position in question.positions]
-        doubtful = [at for at, term in zip(places, question.positions, strict=True) if not self.is_inside(term, k.N)]
-        of = "i32" if self.world.wide_letters else "i8"
-
-        def answer() -> Words:
-            codes = [fn.emit(f"load {of}, ptr {fn.offset(fn.fixed_field('letters', 'ptr'), at, of)}") for at in places]
-            if question.query is Query.RANK:
-                return fn.load(
-                    fn.offset(fn.fixed_field("ranks", "ptr"), fn.emit(f"zext {of} {codes[0]} to i64")), ["i64"]
-                )
-            if question.query is Query.HAS:
-                codes.append(fn.fixed(f"trunc i64 {fn.setting('letter ' + question.letter)} to {of}"))
-            return [fn.compare("eq", codes[0], codes[1], of)]
-
-        inside = fn.all(*[fn.compare("ult", at, length) for at in doubtful])
-        outside = "-1" if question.query is Query.RANK else "false"
-        return fn.either(inside, word_types(question.shape), answer, lambda: [outside])[0]
 
     def is_inside(self, index: k.Expr, length: k.Expr) -> bool:
         return self.facts.at_most(k.ZERO, index) and self.facts.at_most(index, length, -1)
