@@ -100,7 +100,7 @@ def _usage_hint(error: click.UsageError) -> str:
     context = error.ctx
     hint = f"see `{context.command_path if context else 'fomaj'} --help`"
     takes_strings = context is not None and any(parameter.name == "typed" for parameter in context.command.params)
-    if isinstance(error, click.NoSuchOption) and takes_strings and not error.possibilities:
+    if isinstance(error, click.NoSuchOption) and takes_strings and not error.option_name[2:3].isalpha():
         return f"a string that starts with - goes after --; {hint}"
     return hint
 

@@ -62,8 +62,10 @@ def command(
         raise click.UsageError("--count prints no strings, so it does not go with --explain or --show")
     if profile and (engine == "reference" or scheduler is not None):
         raise click.UsageError("--profile measures compiled code on this machine: drop --engine or --scheduler")
-    language = OfFormula(formula, engine)
     details = _Details(formula, explain, shown, engine, jobs) if explain or shown else None
+    if details and not explain and formula._program.accept is None:
+        return details.print_without_verdicts(strings, as_json)
+    language = OfFormula(formula, engine)
     with profiling() if profile else nullcontext() as measured:
         try:
             with progress("checking", strings.total(formula.alphabet)) as state:
@@ -111,6 +113,7 @@ class _Details:
         from fomaj.workbench.grid import Tabulation
         from fomaj.workbench.probes import Prober
 
+        self.alphabet = formula.alphabet
         self.prober = Prober(formula, engine, jobs) if explain else None
         self.tabulations = [Tabulation(formula, name, engine, jobs) for name in dict.fromkeys(shown)]
 
@@ -118,7 +121,15 @@ class _Details:
         for string, accepted in zip(part.each(), decided.tolist(), strict=True):
             self._print_one(string, accepted, as_json)
 
-    def _print_one(self, string: String, accepted: bool, as_json: bool) -> None:
+    def print_without_verdicts(self, strings: Source, as_json: bool) -> int:
+        """Definitions can be looked at before there is a sentence."""
+        with progress("evaluating", strings.total(self.alphabet)) as state:
+            for string in strings.over(self.alphabet):
+                self._print_one(string, None, as_json)
+                state.advance()
+        return 0
+
+    def _print_one(self, string: String, accepted: bool | None, as_json: bool) -> None:
         from dataclasses import asdict
         from textwrap import indent
 
@@ -126,7 +137,7 @@ class _Details:
         from fomaj.workbench.grid import render
 
         grids = [tabulation.on(string) for tabulation in self.tabulations]
-        why = explain_with(self.prober, string, accepted) if self.prober else None
+        why = explain_with(self.prober, string, bool(accepted)) if self.prober else None
         if as_json:
             extra: dict[str, Any] = {"shown": {grid.name: grid.values for grid in grids}} if grids else {}
             if why is not None:
@@ -134,7 +145,8 @@ class _Details:
             emit_json(string=text_of(string), accepted=accepted, **extra)
         else:
             sections = filter(None, [render(grids, line_width() - 2) if grids else "", str(why or "")])
-            emit(f"{_VERDICT[accepted]}  {quoted(string)}\n" + indent("\n\n".join(sections), "  "))
+            verdict = "" if accepted is None else f"{_VERDICT[accepted]}  "
+            emit(f"{verdict}{quoted(string)}\n" + indent("\n\n".join(sections), "  "))
 
 
 def _watching_letters(formula: Formula, blocks: Iterator[Block]) -> Iterator[Block]:

@@ -146,6 +146,10 @@ def strings_options(default_up_to: int | None = None, *, arguments: bool = True)
                 show_no_progress()  # it would write over what is being typed
             made = {name: others.pop(name) for name in ("up_to", "random", "length", "seed")}
             if listed is None and all(value is None for value in made.values()):
+                if default_up_to is None:
+                    ways = "--strings FILE, --up-to N or --random COUNT --length N"
+                    also = '\nhint: strings may also be arguments, where "" is the empty one' * arguments
+                    raise FomajError(f"no strings were given: use {ways}{also}")
                 made["up_to"] = default_up_to
             return command(strings=choose(listed, **made, tokens=tokens), **others)
 

@@ -1,15 +1,17 @@
 """A definition's values at every position, as a row or a grid under the letters."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from fomaj.errors import FomajError, LimitError
 from fomaj.formula import Formula
 from fomaj.logic import kernel as k
+from fomaj.logic import syntax as s
 from fomaj.workbench.blocks import String
 from fomaj.workbench.display import LINE_WIDTH, visible, width
 from fomaj.workbench.languages import require_formula
+from fomaj.workbench.probes import Place, Prober
 from fomaj.workbench.sources import one_string
 
 MAX_CELLS = 1 << 20
@@ -36,13 +38,13 @@ class Tabulation:
 
     def __init__(self, formula: Formula, name: str, engine: str, jobs: int | None) -> None:
         self.formula, self.name, self.engine, self.jobs = formula, name, engine, jobs
-        shown = formula._program.definition(name)
+        shown = _local_of_sentence(formula, name) or formula._program.definition(name)
         if len(shown.parameters) > 2 or any(parameter.shape is not k.INT for parameter in shown.parameters):
             raise FomajError(
                 f"`{name}` cannot be shown: its parameters must be positions, and at most two\n"
                 "hint: show a definition that fixes the others"
             )
-        positions = [k.Var(parameter.name) for parameter in shown.parameters]
+        positions = [k.Var(parameter.name.removesuffix("#")) for parameter in shown.parameters]
         typed = zip(positions, shown.types, strict=True)
         body: k.Expr = k.Call(shown, tuple(k.Check(x, own, f"the parameter {x.name} of {name}") for x, own in typed))
         for position in reversed(positions):
@@ -55,6 +57,21 @@ class Tabulation:
             raise LimitError(f"`{self.name}` has {cells:,} values here, past the limit of {MAX_CELLS:,} for showing")
         values = self.formula._evaluate(self.table, (), string, self.engine, self.jobs)
         return Grid(string, self.name, self.parameters, values, self.table.body.shape)
+
+
+def _local_of_sentence(formula: Formula, name: str) -> k.Definition | None:
+    """A definition in the `where` of the sentence, as one that stands alone."""
+    if formula._program.accept is None:
+        return None
+    prober = Prober(formula, "reference", None)
+    _, place = prober.sentence()
+    for at, local in reversed(list(enumerate(place.locals))):
+        if local.name == name:
+            # The parameters get names that no earlier local can hide.
+            formals = tuple(replace(formal, name=f"{formal.name}#") for formal in local.formals)
+            call = s.Name(name, tuple(s.Name(formal.name) for formal in formals))
+            return prober.definition(call, Place(place.module, place.locals[: at + 1], formals))
+    return None
 
 
 def show(

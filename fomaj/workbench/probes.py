@@ -112,7 +112,7 @@ class Prober:
         }
 
     def value(self, expression: s.Expression, place: Place, string: String) -> k.Value:
-        definition = self._definition(expression, place)
+        definition = self.definition(expression, place)
         if self.engine != "reference" and definition not in self._compiled:
             # Most questions about a short string are answered sooner than they are compiled.
             with suppress(FomajError):
@@ -122,7 +122,7 @@ class Prober:
         return self.formula._evaluate(definition, place.values, string, self.engine, self.jobs)
 
     def shape(self, expression: s.Expression, place: Place) -> k.Shape:
-        return self._definition(expression, place).body.shape
+        return self.definition(expression, place).body.shape
 
     def sentence(self) -> tuple[s.Expression, Place]:
         program = self.formula._program
@@ -132,7 +132,7 @@ class Prober:
 
     def callee(self, use: s.Name, place: Place) -> tuple[s.Definition, Place] | None:
         """The definition that a name calls, if it calls one, with the place where that stands."""
-        body = self._definition(use, place).body
+        body = self.definition(use, place).body
         while isinstance(body, k.Let | k.Check):
             body = body.parts[-1]
         if not isinstance(body, k.Call) or body.definition not in self._homes:
@@ -141,7 +141,7 @@ class Prober:
         # A built-in such as `abs` may end in a call that is its argument.
         return (item, Place(self._view(module, item))) if item.head.name == use.name.rpartition("::")[2] else None
 
-    def _definition(self, expression: s.Expression, place: Place) -> k.Definition:
+    def definition(self, expression: s.Expression, place: Place) -> k.Definition:
         head = s.Local("(explanation)", place.formals, None, s.Let(place.needed_by(expression), expression))
         key = (id(place.module), head)
         if key not in self._definitions:

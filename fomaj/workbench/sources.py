@@ -138,9 +138,8 @@ def choose(
     tokens: bool = False,
 ) -> Source:
     """The one source that these ask for."""
-    ways = "list them, or use --up-to N or --random COUNT --length N"
     if sum(way is not None for way in (listed, up_to, random)) > 1:
-        raise FomajError(f"the strings are given in several ways; {ways}")
+        raise FomajError("the strings are given in several ways; choose one")
     if random is not None:
         if length is None:
             raise FomajError("--random needs --length N")
@@ -150,7 +149,7 @@ def choose(
     if up_to is not None:
         return UpTo(up_to, tokens=tokens)
     if listed is None:
-        raise FomajError(f'no strings were given; {ways}\nhint: "" is the empty string')
+        raise FomajError("no strings were given: use `strings`, `up_to`, or `random` with `length`")
     return listed
 
 
@@ -166,7 +165,7 @@ def one_string(string: str | Sequence[str], alphabet: Alphabet) -> String:
 
 def _required(alphabet: Alphabet, option: str) -> tuple[str, ...]:
     if alphabet is None:
-        raise FomajError(f'{option} needs an alphabet\nhint: begin the formula with one: alphabet "ab"')
+        raise FomajError(f'{option} needs an alphabet\nhint: declare one before the sentence: alphabet "ab" accept ...')
     return tuple(alphabet)
 
 

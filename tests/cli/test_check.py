@@ -122,3 +122,8 @@ def test_the_profile_goes_to_standard_error_and_names_the_tables(cli):
     assert len(profiled.json) == 1 and header.startswith("definition")
     sizes = {row.split()[0]: int(row.split()[-1].replace(",", "")) for row in rows}
     assert sizes["squares"] >= 100_000
+
+
+def test_definitions_are_shown_before_there_is_a_sentence(cli):
+    shown = cli("check", "-e", "def f(x) := x + n", "ab", "--show", "f", "--json")
+    assert (shown.status, shown.json) == (0, [{"string": "ab", "accepted": None, "shown": {"f": [2, 3]}}])

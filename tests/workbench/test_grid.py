@@ -62,3 +62,8 @@ def test_a_long_row_goes_on_further_down():
 def test_refusals(name, string, message):
     with pytest.raises(fomaj.FomajError, match=message):
         fomaj.show(DEFINITIONS, name, string)
+
+
+def test_a_local_definition_of_the_sentence():
+    formula = fomaj.parse("def f(x) := 0 accept f(0) = x where x := 10  g := x + n  f(x) := g + x")
+    assert str(fomaj.show(formula, "f", "ab")).endswith("f(x)  12 13")
