@@ -43,8 +43,20 @@ def test_the_text_is_short_and_has_a_definition_for_each_block():
 
 
 def test_one_sentence_serves_every_length_and_rounds_its_own_constants():
-    sentence = fomaj.translate(tiny(), precision="n+1")
-    assert [sentence.value("b" * n) for n in (1, 2, 7)] == [Float(-3, -3), Float(-5, -4), Float(-171, -9)]
+    sentence = fomaj.translate(tiny(), precision="n+2")
+    assert [sentence.value("b" * n) for n in (1, 2, 6)] == [Float(-5, -4), Float(-11, -5), Float(-171, -9)]
+
+
+def test_the_weights_are_rounded_once_for_each_precision():
+    def rounds_weights(sentence, string):
+        with fomaj.profiling() as profile:
+            sentence.value(string)
+        return "floating::matrix" in profile.table_bytes
+
+    transformer = tiny(embedding={"a": ["123/457"]})
+    constant, growing = (fomaj.translate(transformer, precision=bits) for bits in (24, "n+30"))
+    assert [rounds_weights(constant, "a" * n) for n in (1, 2, 3)] == [True, False, False]
+    assert [rounds_weights(growing, "a" * n) for n in (1, 2, 1)] == [True, True, False]
 
 
 def test_checking_a_translated_file_needs_no_spec_and_no_big_number_library(tmp_path):

@@ -44,6 +44,14 @@ def damage_library(monkeypatch, tmp_path):
     return damage
 
 
+def is_found_wrong(transformer, strings, **options):
+    """The values differ, or a wrong number leaves the range that the library declares for it."""
+    try:
+        return not fomaj.verify(transformer, strings, **options)
+    except fomaj.FomajError as error:
+        return "declared" in str(error)
+
+
 def test_with_no_strings_all_short_ones_are_taken():
     found = fomaj.verify(example("dyck1"))
     assert found and found.arithmetic == "--exact" and len(found.checks) == 31
@@ -89,6 +97,19 @@ def test_the_command_names_the_difference(damage_sentence, cli):
     assert done.json[1]["difference"]["block"] == "layers[1]"
 
 
+def test_a_library_that_drops_carries_is_found(damage_library):
+    strings = ["(()())" * 12]
+    assert fomaj.verify(example("dyck1"), strings, exact=True)
+    damage_library("_columns", "u[max(j < i. u[j] != B - 1)] >= B", "false")
+    assert is_found_wrong(example("dyck1"), strings, exact=True)
+
+
+def test_a_wrong_discrete_logarithm_is_found_with_no_cheap_levels(damage_library):
+    damage_library("_residues", "log[values[j] % m]) % (m - 1)", "log[values[j] % m] + one_if(m = 7)) % (m - 1)")
+    assert fomaj.verify(example("dyck1"), ["(())"], exact=True)
+    assert is_found_wrong(example("dyck1"), ["(())"], exact=True, levels=0)
+
+
 @pytest.mark.parametrize("options", [{"precision": 24}, {"error_bits": 32}])
 def test_a_constant_that_is_a_little_wrong_is_found_in_floats(damage_sentence, options):
     damage_sentence("round(rational(i, N), p)", "round(rational(10000 * i + 1, 10000 * N), p)")
@@ -104,7 +125,7 @@ def test_too_few_working_bits_are_found(damage_sentence):
 
 def test_a_difference_close_to_a_tie_is_reported_as_such(damage_sentence):
     """The sine of this angle is a shade below a tie, by less than the format asks a formula to see."""
-    keys = {"format": 1, "embedding": {"a": [0]}, "position": ["sin(35/2^60)"], "layers": [], "output": {"weight": [1]}}
+    keys = {"format": 1, "embedding": {"a": [0]}, "position": ["sin(35/2^25)"], "layers": [], "output": {"weight": [1]}}
     transformer = fomaj.Transformer(keys)
     assert Evaluator(transformer._spec, translation.choose(transformer._spec, precision=5)).evaluate("a").near_ties
     damage_sentence("sin(rational(35, ", "round(rational(35, ")

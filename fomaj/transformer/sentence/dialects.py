@@ -170,7 +170,8 @@ class FloatDialect(Dialect):
         if isinstance(affine.weight, tuple) or not self.tables.stores(affine.weight):
             return self.call("affine", self._fractions(name, with_bias(affine)), str(affine.inputs))
         bias = "[]" if affine.bias is None else self.row(f"{name}.bias", affine.bias) + "[0]"
-        return self.call("tensor_affine", *self.tables.words(name, affine.weight), bias)
+        words, format_ = self.tables.words(name, affine.weight)
+        return f"tensor_affine({words}, {format_},\n    {bias}, p)"
 
     def position(self, entries: Sequence[Expression]) -> str:
         return f"[i < N. {_row([*map(self.number, entries)])}]"
