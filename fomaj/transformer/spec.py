@@ -155,8 +155,10 @@ class Spec:
         return None
 
     def encode(self, string: Iterable[str]) -> list[int]:
-        """The rows of the embedding for the letters of a `str`, or for a sequence of tokens."""
-        if isinstance(string, str):
+        """The rows of the embedding for a sequence of tokens, or for a `str`, which is read as a formula reads it."""
+        if isinstance(string, str) and self.has_words:
+            string = string.split()
+        elif isinstance(string, str) and not self._rows.keys() >= set(string):
             string = unicodedata.normalize("NFC", string)
         rows = []
         for place, token in enumerate(string):
@@ -166,6 +168,11 @@ class Spec:
                 raise FomajError(f"{token!r} at position {place} is not in the alphabet of {self.source}: {listed}")
             rows.append(row)
         return rows
+
+    @cached_property
+    def has_words(self) -> bool:
+        """Whether a string is written with spaces between its tokens."""
+        return any(len(token) > 1 for token in self.alphabet)
 
     @cached_property
     def _rows(self) -> dict[str, int]:

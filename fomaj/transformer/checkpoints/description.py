@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
 from fomaj.errors import FomajError
@@ -73,7 +73,8 @@ class Description:
         if self.heads is not None and not (isinstance(self.heads, Integral) and self.heads > 0):
             raise FomajError(f"--heads is a positive integer, not {self.heads!r:.60}")
         for name in ("eps", "tolerance"):
-            if (given := getattr(self, name)) is not None and not (isinstance(given, Real) and 0 <= given < math.inf):
+            given = getattr(self, name)
+            if given is not None and not (isinstance(given, int | float) and 0 <= given < math.inf):
                 raise FomajError(f"{flag(name)} is a finite number that is not negative, not {given!r:.60}")
 
     def require(self, names: Iterable[str], subject: str) -> None:

@@ -31,11 +31,10 @@ def read_examples(given: object, model: Transformer, logits: Logits) -> list[Exa
         raise FomajError(f"--examples is a file, or a dict from strings to outputs, not {type(given).__name__}")
     if not cases:
         raise FomajError("--examples holds no example")
-    has_words, examples = any(len(token) > 1 for token in model.alphabet), []
+    examples = []
     for place, string, value in cases:
         try:
-            tokens = model._tokens(string.split() if has_words and isinstance(string, str) else string)
-            examples.append(Example(tokens, _outputs(value, logits)))
+            examples.append(Example(model._tokens(string), _outputs(value, logits)))
         except FomajError as error:
             raise FomajError(f"{place}: {error}") from None
     return examples

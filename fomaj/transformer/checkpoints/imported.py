@@ -3,7 +3,7 @@
 import math
 import os
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -88,7 +88,7 @@ class Imported(Transformer):
         largest = 0.0
         for example in examples:
             result = self.run(example.tokens, precision=53, progress=progress)
-            string = repr(_written(example.tokens, self.alphabet))
+            string = repr((" " if self._spec.has_words else "").join(example.tokens))
             if result.value is None:
                 raise FomajError(f"the spec has no value on {string}: {result.undefined}")
             assert isinstance(result.value, Float)
@@ -110,7 +110,3 @@ def _samples(spec: Spec) -> list[list[str]]:
     if not lengths and spec.why_undefined(1):
         raise FomajError(f"{spec.source} has no value on any string: {spec.why_undefined(1)}")
     return [draw.choices(spec.alphabet, k=n) for n in lengths or [1]]
-
-
-def _written(tokens: Sequence[str], alphabet: Sequence[str]) -> str:
-    return (" " if any(len(token) > 1 for token in alphabet) else "").join(tokens)

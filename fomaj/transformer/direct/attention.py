@@ -45,7 +45,7 @@ class HeadRun:
         first_with: dict[Hashable, int] = {}
         twin = [first_with.setdefault(system.identity(key), j) for j, key in enumerate(self.keys)]
         # Constructed models leave most coordinates of a value at zero.
-        columns = {
+        columns: dict[int, Sequence[Scalar]] = {
             c: column for c, column in enumerate(zip(*self.values, strict=True)) if not all(map(system.is_zero, column))
         }
         weigh = self._softmax if self.head.kind == "softmax" else self._hard

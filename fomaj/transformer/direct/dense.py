@@ -90,7 +90,7 @@ class DenseMaps:
         bits = values.view(np.int64)
         rounded = bits >> dropped
         rounded &= 1  # a tie goes up if the last bit kept is odd, unless the residue says that it is no tie
-        outwards = False
+        outwards: bool | NDArray[np.bool_] = False
         if residue is not None:
             outwards = np.sign(residue) * np.sign(values) > 0
             rounded = np.where(residue == 0, rounded, outwards)
