@@ -11,11 +11,12 @@ from contextlib import contextmanager
 from functools import lru_cache
 from importlib import import_module
 from importlib.metadata import version
+from itertools import islice
 from typing import Any
 
 from fomaj.errors import FomajError
 from fomaj.workbench.blocks import Block
-from fomaj.workbench.running import Pace, Result, Runner, Task
+from fomaj.workbench.running import Pace, Result, Runner, Task, narrowed
 
 try:
     import distributed
@@ -40,20 +41,24 @@ def on_cluster(runner: Runner, task: Task[Result], blocks: Iterable[Block]) -> I
         workers = _Workers(client, runner)
         # Scattered data would die with its worker. The result of a task can be made again.
         packed = client.submit(bytes, _packed(task), key=f"fomaj-task-{uuid.uuid4().hex}")
+        own_version = version("fomaj")
+
+        def start(part: Block) -> tuple[Block, Any]:
+            with workers.reporting():
+                return part, client.submit(_work, packed, part, runner.jobs, own_version, pure=False)
+
         try:
             while True:
-                while len(running) < _TASKS_PER_WORKER * workers.count() and (part := next(parts, None)):
-                    running.append(
-                        (part, client.submit(_work, packed, part, runner.jobs, version("fomaj"), pure=False))
-                    )
+                running.extend(map(start, islice(parts, max(_TASKS_PER_WORKER * workers.count() - len(running), 0))))
                 if not running:
                     return
                 part, future = running.popleft()
                 outcome, seconds = workers.wait(future)
                 if isinstance(outcome, FomajError):
-                    raise outcome
-                pace.record(part.count, seconds)
-                yield part, outcome
+                    running.extendleft(map(start, reversed(narrowed(part, outcome))))
+                else:
+                    pace.record(part.count, seconds)
+                    yield part, outcome
         finally:
             for future in (packed, *(future for _, future in running)):
                 future.release()
@@ -89,14 +94,14 @@ class _Workers:
         self.known: int | None = None
         self.asked = -float("inf")
         # A worker that cannot read its task dies without a word to the client.
-        with self._reporting():
+        with self.reporting():
             answers = client.run(import_module, "fomaj", on_error="return")
         if any(isinstance(answer, ImportError) for answer in answers.values()):
             raise FomajError(_NOT_INSTALLED)
 
     def count(self) -> int:
         if time.monotonic() - self.asked > _POLL_SECONDS:
-            with self._reporting():
+            with self.reporting():
                 found = len(self.client.nthreads())
             if not found and self.known != 0:
                 self.runner.remark("note: the cluster has no workers; waiting for one")
@@ -105,16 +110,17 @@ class _Workers:
 
     def wait(self, future: Any) -> tuple[Any, float]:
         while True:
-            with self._reporting():
+            with self.reporting():
                 try:
                     outcome: tuple[Any, float] = future.result(timeout=_POLL_SECONDS)
                     return outcome
                 except TimeoutError:
-                    pass
+                    if future.status == "error":  # the task itself raised it
+                        future.result()
             self.count()
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def reporting(self) -> Iterator[None]:
         try:
             yield
         except distributed.KilledWorker:
@@ -133,7 +139,7 @@ _unpacked = lru_cache(maxsize=4)(pickle.loads)  # what this module packed, as ev
 def _work(packed: bytes, block: Block, jobs: int | None, wanted: str) -> tuple[Any, float]:
     """On a worker: the result or the user's error, and the seconds that it took."""
     if (found := version("fomaj")) != wanted:
-        return FomajError(f"a worker has fomaj {found}, and this is {wanted}; install the same on all"), 0.0
+        raise FomajError(f"a worker has fomaj {found}, and this is {wanted}; install the same on all")
     with _one_at_a_time:
         try:
             task = _unpacked(packed)

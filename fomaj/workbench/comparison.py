@@ -58,6 +58,7 @@ def compare(
     exact: bool = False,
     precision: int | str | None = None,
     error_bits: int | str | None = None,
+    engine: str = "native",
     jobs: int | None = None,
     scheduler: Any = None,
 ) -> Comparison:
@@ -67,7 +68,7 @@ def compare(
     Finding no difference proves nothing about the strings that were not tried.
     """
     arithmetic = {"exact": exact, "precision": precision, "error_bits": error_bits}
-    pair = Pair(language(first, arithmetic), language(second, arithmetic))
+    pair = Pair(language(first, arithmetic, engine), language(second, arithmetic, engine))
     pair.require_use_for(arithmetic)
     source = choose(given(strings), up_to, random, length, seed)
     blocks = source.blocks(pair.alphabet(alphabet, needed=strings is None))

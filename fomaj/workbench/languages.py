@@ -93,9 +93,9 @@ class OfTransformer(Language):
 
 
 class OfPredicate(Language):
-    def __init__(self, predicate: Callable[[String], object], name: str | None = None) -> None:
+    def __init__(self, predicate: Callable[[String], object]) -> None:
         own = getattr(predicate, "__name__", "")
-        self.predicate, self.name = predicate, name or (own if own.isidentifier() else "the predicate")
+        self.predicate, self.name = predicate, own if own.isidentifier() else "the predicate"
 
     def decide(self, block: Block, jobs: int | None) -> Decided:
         return Decided(np.fromiter(map(bool, map(self.predicate, block.each())), bool, block.count))
@@ -122,17 +122,17 @@ def regex(text: str, flags: int = 0) -> re.Pattern[str]:
         raise FomajError("the regular expression is nested too deeply") from None
 
 
-def language(described: object, arithmetic: dict[str, Any], name: str | None = None) -> Language:
+def language(described: object, arithmetic: dict[str, Any], engine: str) -> Language:
     if isinstance(described, Formula):
-        return OfFormula(described, name=name)
+        return OfFormula(described, engine)
     if isinstance(described, re.Pattern):
         return OfPattern(described)
     if callable(described):
-        return OfPredicate(described, name)
+        return OfPredicate(described)
     from fomaj.transformer.model import Transformer
 
     if isinstance(described, Transformer):
-        return OfTransformer(described, arithmetic, name)
+        return OfTransformer(described, arithmetic)
     raise FomajError(
         f"a {type(described).__name__} describes no language\n"
         "hint: give a Formula, a Transformer, a pattern from re.compile, or a function of a string"

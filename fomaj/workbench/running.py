@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from fomaj.errors import FomajError
 from fomaj.workbench.blocks import Block, Run
+from fomaj.workbench.display import quoted
 
 Result = TypeVar("Result")
 Task: TypeAlias = Callable[[Block, int | None], Result]  # takes a block and the number of threads
@@ -77,6 +78,18 @@ class Runner:
         pace = Pace(0.25, least=min(self.jobs or _MOST_STRINGS, os.cpu_count() or 1))
         for part in pace.parts(blocks):
             began = time.perf_counter()
-            result = task(part, self.jobs)
-            pace.record(part.count, time.perf_counter() - began)
-            yield part, result
+            try:
+                result = task(part, self.jobs)
+            except FomajError as error:
+                yield from self._here(task, narrowed(part, error))
+            else:
+                pace.record(part.count, time.perf_counter() - began)
+                yield part, result
+
+
+def narrowed(part: Block, error: FomajError) -> tuple[Block, Block]:
+    """The halves of a part that failed, to try in turn. So the strings before the one at fault get their results."""
+    if part.count == 1:
+        raise type(error)(f"{error}\nnote: the string is {quoted(part.string(0))}") from None
+    half = part.count // 2
+    return part.part(0, half), part.part(half, part.count - half)

@@ -36,16 +36,20 @@ def check(
     return (pair for part, accepted in decided for pair in zip(part.each(), accepted.tolist(), strict=True))
 
 
-def words(formula: Formula, up_to: int, *, jobs: int | None = None, scheduler: Any = None) -> Iterator[String]:
+def words(
+    formula: Formula, up_to: int, *, engine: str = "native", jobs: int | None = None, scheduler: Any = None
+) -> Iterator[String]:
     """The accepted strings of at most `up_to` letters: the shortest first, and then in the order of the alphabet."""
-    language = OfFormula(formula)
+    language = OfFormula(formula, engine)
     found = accepted_strings(language, UpTo(up_to).blocks(language.alphabet), Runner(jobs, scheduler))
     return (string for some in found for string in some)
 
 
-def count_words(formula: Formula, up_to: int, *, jobs: int | None = None, scheduler: Any = None) -> list[int]:
+def count_words(
+    formula: Formula, up_to: int, *, engine: str = "native", jobs: int | None = None, scheduler: Any = None
+) -> list[int]:
     """How many strings of each length from 0 to `up_to` are accepted."""
-    language = OfFormula(formula)
+    language = OfFormula(formula, engine)
     return list(counts_by_length(language, UpTo(up_to).blocks(language.alphabet), Runner(jobs, scheduler)))
 
 

@@ -82,7 +82,7 @@ def test_the_commands_take_a_scheduler(cli, address):
 
 def test_an_error_on_a_worker_arrives_as_itself(address):
     formula = fomaj.parse('alphabet "ab" def small(x: 0..3) := x accept small(count(x. Q_a(x))) = 1')
-    with pytest.raises(fomaj.FomajError, match="outside the declared range"):
+    with pytest.raises(fomaj.FomajError, match=r'outside the declared range.*\n.*"aaa"'):
         fomaj.count_words(formula, 4, scheduler=address)
 
 

@@ -76,3 +76,11 @@ def test_bad_requests_are_refused_at_the_call(keywords, message):
 def test_words_needs_an_alphabet_and_a_sentence(formula, message):
     with pytest.raises(fomaj.FomajError, match=message):
         fomaj.words(fomaj.parse(formula), 2)
+
+
+def test_an_error_names_its_string_and_loses_no_verdict_before_it():
+    formula = fomaj.parse('alphabet "ab" def small(x: 0..6) := x accept small(count(x. Q_b(x))) = 1')
+    decided = []
+    with pytest.raises(fomaj.FomajError, match=r'outside the declared range.*\n.*"bbbbbb"'):
+        decided.extend(fomaj.check(formula, up_to=9))
+    assert decided == [(string, string.count("b") == 1) for string in strings_up_to("ab", 6)[:-1]]
