@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from fomaj.errors import LimitError
 
 MAX_SOURCE_BYTES = 16 << 20
-MAX_NESTING = 1000  # of one expression as written
-MAX_DEPTH = 4000  # of an expression together with all that it calls
+MAX_NESTING = 5000  # of one expression as written
+MAX_DEPTH = 10_000  # of an expression together with all that it calls
 MAX_WRITTEN_OUT = 100_000  # the parts that the uses of local definitions add to one definition
 MAX_TYPE_PARTS = 500
 MAX_LITERAL_DIGITS = 1000

@@ -14,6 +14,7 @@ from lark.lexer import TerminalDef
 
 from fomaj import _cache
 from fomaj._files import shipped
+from fomaj.errors import LimitError
 from fomaj.logic import syntax as s
 from fomaj.logic.limits import MAX_LITERAL_DIGITS, MAX_NESTING, MAX_SOURCE_BYTES, room_to_recurse
 from fomaj.logic.source import Source, Span
@@ -23,6 +24,7 @@ _CHAINS = frozenset(
     {"expression", "implication", "disjunction", "exclusion", "conjunction", "comparison", "term", "addition"}
     | {"product", "power"}
 )
+_SYMBOLS_IN_A_LEVEL = 6  # as in `(if φ then s else`
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -57,12 +59,27 @@ def parse_file(source: Source) -> s.File:
     if len(source.text) > MAX_SOURCE_BYTES:
         raise Span(source, 0).limit(f"the text is longer than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
     try:
-        tree = _parser().parse(source.text)
+        tree = _derivation(source)
     except lark.UnexpectedInput as error:
         raise explain(error, source) from None
     file = _Builder(source).build(tree, 0)
     assert isinstance(file, s.File)
     return file
+
+
+def _derivation(source: Source) -> lark.Tree[lark.Token]:
+    """Stops as soon as too much is open, since reading a hostile text to its end would take a minute."""
+    parser = _parser().parse_interactive(source.text)
+    stack, token = parser.parser_state.state_stack, None
+    for token in parser.iter_parse():
+        if len(stack) > _SYMBOLS_IN_A_LEVEL * MAX_NESTING:
+            raise _too_deep(Span(source, token.start_pos or 0))
+    tree: lark.Tree[lark.Token] = parser.feed_eof(token)
+    return tree
+
+
+def _too_deep(span: Span) -> LimitError:
+    return span.limit(f"this is nested more than {MAX_NESTING} deep", "name some of its parts with `def`")
 
 
 class _Builder:
@@ -76,9 +93,7 @@ class _Builder:
                 self.offset = tree.start_pos
             return tree
         if depth > MAX_NESTING:
-            raise Span(self.source, self.offset).limit(
-                f"this is nested more than {MAX_NESTING} deep", "name some of its parts with `def`"
-            )
+            raise _too_deep(Span(self.source, self.offset))
         parts = [self.build(child, depth + 1) for child in tree.children]
         return self._node(str(tree.data), parts, self._span(parts))
 
