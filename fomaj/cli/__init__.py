@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 from keyword import iskeyword
 
 import click
@@ -21,25 +20,19 @@ COMMANDS = (
 ERROR, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # the last two as a shell reports SIGINT and SIGPIPE
 
 
-def _module(command: str) -> str:
-    return f"fomaj.cli.{command}{'_' * iskeyword(command)}"
-
-
 class _LazyGroup(click.Group):
     """Imports only the command that runs."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
             from fomaj.logic.source import near_miss
 
             hint = near_miss(cmd_name, COMMANDS) or f"the commands are {', '.join(COMMANDS)}"
             raise FomajError(f"there is no command `{cmd_name}`; {hint}")
-        if find_spec(_module(cmd_name)) is None:
-            return None
-        command: click.Command = import_module(_module(cmd_name)).command
+        command: click.Command = import_module(f"fomaj.cli.{cmd_name}{'_' * iskeyword(cmd_name)}").command
         return command
 
 
