@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from fomaj.workbench.sources import Source
 
 _PROFILE_ROWS = 20
+_LINES_AT_ONCE = 4096
 _NEEDS_NO_ESCAPE = re.compile(r"[ !#-\[\]-~]*")  # printable ASCII, less the quotation mark and the backslash
 _VERDICT, _TRUTH = ("reject", "accept"), ("false", "true")
 
@@ -101,9 +103,11 @@ def _print_verdicts(part: Block, decided: Verdicts, as_json: bool) -> None:
         texts = map(json.dumps, part.texts()) if as_json else map(quoted, part.each())
     pairs = zip(texts, decided.tolist(), strict=True)
     if as_json:
-        emit("\n".join([f'{{"string": {text}, "accepted": {_TRUTH[accepted]}}}' for text, accepted in pairs]))
+        lines = (f'{{"string": {text}, "accepted": {_TRUTH[accepted]}}}' for text, accepted in pairs)
     else:
-        emit("\n".join([f"{_VERDICT[accepted]}  {text}" for text, accepted in pairs]))
+        lines = (f"{_VERDICT[accepted]}  {text}" for text, accepted in pairs)
+    while some := "\n".join(islice(lines, _LINES_AT_ONCE)):
+        emit(some)
 
 
 class _Details:

@@ -84,7 +84,6 @@ class Progress:
     began: float = field(default_factory=lambda: time.monotonic())
     # Seconds and counts. The rate is taken since the older of the two, as the start of a run goes to compiling.
     _marks: deque[tuple[float, int]] = field(default_factory=lambda: deque([(0.0, 0)], maxlen=2))
-
     _warnings: deque[str] = field(default_factory=deque)
 
     def warn(self, text: str) -> None:
