@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from fomaj.errors import FomajError
 from fomaj.logic import kernel as k
 from fomaj.logic.loader import Program, load_file, load_text
 from fomaj.logic.reference import Reference
+
+if TYPE_CHECKING:
+    from fomaj.export.info import Info
 
 __all__ = ["Formula", "String", "load", "parse"]
 
@@ -49,6 +53,24 @@ class Formula:
     ) -> k.Value:
         """The value of a definition. Tables and records are tuples."""
         return self._evaluate(self._program.definition(name), arguments, string, engine, jobs)
+
+    def export(self, to: str, length: int | None = None) -> str:
+        """The text of the formula as "core", "schemas" or "latex", or of its "circuit" or "dot" graph at a length."""
+        from fomaj.export.formats import export
+
+        return export(self._program, to, length, self.accepts)
+
+    def info(self) -> "Info":
+        """The sentence's size and cost, and the size, depths and variables of its core."""
+        from fomaj.engine.cost import cost
+        from fomaj.export.info import info
+
+        return info(self._program, str(cost(self._program.sentence())))
+
+    def _repr_latex_(self) -> str:
+        from fomaj.export.latex import for_notebook
+
+        return for_notebook(self._program.tree)
 
     def _evaluate(
         self,

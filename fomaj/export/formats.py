@@ -1,0 +1,80 @@
+"""`export`: a program as the text of another form."""
+
+import math
+from collections.abc import Iterable
+
+from fomaj.errors import FomajError, LimitError
+from fomaj.export import FORMATS, circuits, core_text, measures, schema_text
+from fomaj.export import schemas as sc
+from fomaj.export.core import Core
+from fomaj.export.expansion import expand
+from fomaj.export.finite import Accepts, FiniteCase
+from fomaj.export.latex import latex
+from fomaj.export.lowering import lower
+from fomaj.export.names import Names
+from fomaj.logic import syntax as s
+from fomaj.logic.loader import Program
+from fomaj.logic.printer import print_file
+
+MAX_CORE_SIZE = 2_000_000
+MAX_CONSTANTS_SIZE = 20_000_000
+
+
+def export(program: Program, to: str, length: int | None, accepts: Accepts) -> str:
+    if to not in FORMATS:
+        raise FomajError(f"a formula is exported to {', '.join(FORMATS[:-1])} or {FORMATS[-1]}, not to {to!r}")
+    if to in ("circuit", "dot"):
+        circuit = _circuit(program, length, accepts)
+        return circuit.as_json() if to == "circuit" else circuit.as_dot()
+    if length is not None:
+        raise FomajError(f"only a circuit has a length: `{to}` is one text for all lengths")
+    if to == "latex":
+        return latex(program.tree)
+    program.sentence()
+    if core_text.is_core(program.tree):
+        return print_file(program.tree)
+    alphabet = [item for item in program.tree.items if isinstance(item, s.Alphabet)]
+    return print_file(s.File((*alphabet, *(_core if to == "core" else _schemas)(program, accepts))))
+
+
+def _expanded(program: Program) -> Core:
+    sentence = lower(program.sentence(), program.alphabet)
+    if (size := measures.of_schemas(sentence).size) > MAX_CORE_SIZE:
+        raise LimitError(
+            f"the core sentence has a size of up to {_rounded_up(size)}, and the limit is {MAX_CORE_SIZE:,}\n"
+            "hint: `--to schemas` writes each definition only once"
+        )
+    return expand(sentence)
+
+
+def _rounded_up(size: int) -> str:
+    return f"{size:,}" if size < 10**15 else f"10^{math.ceil(math.log10(size))}"
+
+
+def _core(program: Program, accepts: Accepts) -> Iterable[s.Item]:
+    sentence, names = _expanded(program), Names()
+    definitions, body = core_text.written(sentence, names)
+    case = FiniteCase.of(program, accepts)
+    return [*definitions, *([s.Accept(body)] if case.is_met_by(sentence) else case.around(body, names))]
+
+
+def _schemas(program: Program, accepts: Accepts) -> Iterable[s.Item]:
+    sentence, names = lower(program.sentence(), program.alphabet), Names()
+    if (size := sum(each.stated_size or 0 for each in sc.needed(sentence))) > MAX_CONSTANTS_SIZE:
+        raise LimitError(
+            f"the constant tables alone have a size of up to {_rounded_up(size)} as formulas, "
+            f"and the limit is {MAX_CONSTANTS_SIZE:,}"
+        )
+    definitions, body = schema_text.written(sentence, names)
+    return [*definitions, *FiniteCase.of(program, accepts).around(body, names)]
+
+
+def _circuit(program: Program, length: int | None, accepts: Accepts) -> circuits.Circuit:
+    if length is None:
+        raise FomajError("a circuit is for strings of one length\nhint: give it, as in --length 8")
+    if type(length) is not int or length < 0:
+        raise FomajError(f"the length is an integer, 0 or more, not {length!r}")
+    program.sentence()
+    if length < 2:
+        return circuits.of_finite_case(FiniteCase.of(program, accepts), length)
+    return circuits.of_core(_expanded(program), length)

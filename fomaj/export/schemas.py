@@ -1,0 +1,246 @@
+"""Schemas: formulas of the strict core, and definitions that may take formulas as parameters.
+
+A node is a formula, a *family* (a node with gaps for positions), or a *bundle* (several nodes side by side). Nodes may
+be shared, but each variable is bound by one node only. So a body is used at other variables through a family.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache, cached_property
+from typing import Any
+
+
+class Form(Enum):
+    TRUE = auto()
+    FALSE = auto()
+    LESS = auto()
+    EQUAL = auto()
+    BIT = auto()
+    LETTER = auto()  # the label is the letter
+    NOT = auto()
+    AND = auto()
+    OR = auto()
+    IFF = auto()
+    EXISTS = auto()
+    FORALL = auto()
+    MAJORITY = auto()
+    # The core ends here.
+    FAMILY = auto()
+    MEMBER = auto()
+    BUNDLE = auto()
+    PART = auto()  # the label is its place
+    PARAMETER = auto()
+    CALL = auto()  # the label is the schema
+
+
+CONNECTIVES = frozenset({Form.NOT, Form.AND, Form.OR, Form.IFF})
+QUANTIFIERS = frozenset({Form.EXISTS, Form.FORALL, Form.MAJORITY})
+BINDERS = QUANTIFIERS | {Form.FAMILY}
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """A family has gaps and one part, a bundle has only parts, and a formula has neither. Equal kinds are identical."""
+
+    gaps: int
+    parts: tuple[Kind, ...]
+
+
+FORMULA = Kind(0, ())
+_kind = cache(Kind)
+
+
+def family_kind(gaps: int, member: Kind) -> Kind:
+    return _kind(gaps, (member,))
+
+
+def bundle_kind(parts: Iterable[Kind]) -> Kind:
+    return _kind(0, tuple(parts))
+
+
+class Variable:
+    """It ranges over the positions."""
+
+    __slots__ = ()
+
+
+Variables = tuple[Variable, ...]
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Node:
+    form: Form
+    kind: Kind
+    parts: tuple[Node, ...]
+    variables: Variables  # those that a binder binds, or that another node mentions
+    label: Any
+    free: frozenset[Variable]
+
+
+@dataclass(eq=False, repr=False)
+class Schema:
+    name: str
+    positions: Variables
+    parameters: tuple[Node, ...]
+    kind: Kind
+    write: Callable[[], Node]
+    # Given for a body without quantifiers or calls that may be too large to write just to measure it.
+    stated_size: int | None = None
+
+    @cached_property
+    def body(self) -> Node:
+        return self.write()
+
+    def __call__(self, *arguments: Node, at: Variables = ()) -> Node:
+        assert [argument.kind for argument in arguments] == [parameter.kind for parameter in self.parameters], self.name
+        assert len(at) == len(self.positions), self.name
+        return _node(Form.CALL, self.kind, arguments, at, self)
+
+
+def _node(form: Form, kind: Kind, parts: Sequence[Node] = (), variables: Variables = (), label: Any = None) -> Node:
+    free: frozenset[Variable] = _CLOSED
+    for part in parts:
+        if not part.free <= free:
+            free = free | part.free if free else part.free
+    if variables:
+        free = free.difference(variables) if form in BINDERS else free.union(variables)
+    return Node(form, kind, tuple(parts), variables, label, free)
+
+
+_CLOSED: frozenset[Variable] = frozenset()
+TRUE, FALSE = _node(Form.TRUE, FORMULA), _node(Form.FALSE, FORMULA)
+
+
+def fresh(count: int) -> Variables:
+    return tuple(Variable() for _ in range(count))
+
+
+def parameter(kind: Kind) -> Node:
+    return _node(Form.PARAMETER, kind)
+
+
+def schema(name: str, body: Node, parameters: Sequence[Node] = (), positions: Variables = ()) -> Schema:
+    return Schema(name, positions, tuple(parameters), body.kind, lambda: body)
+
+
+def define(name: str, kinds: Iterable[Kind], body: Callable[..., Node]) -> Schema:
+    parameters = [parameter(kind) for kind in kinds]
+    return schema(name, body(*parameters), parameters)
+
+
+def truth(value: object) -> Node:
+    return TRUE if value else FALSE
+
+
+def atom(form: Form, *variables: Variable, letter: str | None = None) -> Node:
+    return _node(form, FORMULA, (), variables, letter)
+
+
+def negation(formula: Node) -> Node:
+    if formula is TRUE or formula is FALSE:
+        return truth(formula is FALSE)
+    return formula.parts[0] if formula.form is Form.NOT else _node(Form.NOT, FORMULA, (formula,))
+
+
+def _junction(form: Form, neutral: Node, formulas: Iterable[Node]) -> Node:
+    kept: dict[Node, None] = {}
+    for formula in formulas:
+        if formula is negation(neutral):
+            return formula
+        if formula is not neutral:
+            kept[formula] = None
+    return _node(form, FORMULA, tuple(kept)) if len(kept) > 1 else next(iter(kept), neutral)
+
+
+def all_of(formulas: Iterable[Node]) -> Node:
+    """It draws no more formulas after one that is plainly false."""
+    return _junction(Form.AND, TRUE, formulas)
+
+
+def any_of(formulas: Iterable[Node]) -> Node:
+    return _junction(Form.OR, FALSE, formulas)
+
+
+def both(*formulas: Node) -> Node:
+    return all_of(formulas)
+
+
+def one_of(*formulas: Node) -> Node:
+    return any_of(formulas)
+
+
+def differ(a: Node, b: Node) -> Node:
+    for known, other in ((a, b), (b, a)):
+        if known is TRUE or known is FALSE:
+            return other if known is FALSE else negation(other)
+    return negation(_node(Form.IFF, FORMULA, (a, b)))
+
+
+def quantified(form: Form, variables: Variables, body: Node) -> Node:
+    """One quantifier for each variable."""
+    return body if body is TRUE or body is FALSE else _node(form, FORMULA, (body,), variables)
+
+
+def exists(count: int, body: Callable[[Variables], Node]) -> Node:
+    return quantified(Form.EXISTS, variables := fresh(count), body(variables))
+
+
+def family(variables: Variables, body: Node) -> Node:
+    return _node(Form.FAMILY, family_kind(len(variables), body.kind), (body,), variables)
+
+
+def family_of(gaps: int, body: Callable[[Variables], Node]) -> Node:
+    return family(variables := fresh(gaps), body(variables))
+
+
+def member(whole: Node, variables: Variables) -> Node:
+    assert whole.kind.gaps == len(variables)
+    if whole.form is Form.FAMILY and whole.parts[0].free.isdisjoint(whole.variables):
+        return whole.parts[0]
+    return _node(Form.MEMBER, whole.kind.parts[0], (whole,), variables)
+
+
+def bundle(parts: Iterable[Node]) -> Node:
+    listed = tuple(parts)
+    return _node(Form.BUNDLE, bundle_kind(each.kind for each in listed), listed)
+
+
+def part(whole: Node, place: int) -> Node:
+    if whole.form is Form.BUNDLE:
+        return whole.parts[place]
+    return _node(Form.PART, whole.kind.parts[place], (whole,), (), place)
+
+
+def parts(whole: Node) -> list[Node]:
+    return [part(whole, place) for place in range(len(whole.kind.parts))]
+
+
+def nodes(root: Node) -> Iterator[Node]:
+    """Each node once, after its parts. It does not enter the schemas that are called."""
+    seen, pending = {root}, [(root, iter(root.parts))]
+    while pending:
+        for each in pending[-1][1]:
+            if each not in seen:
+                seen.add(each)
+                pending.append((each, iter(each.parts)))
+                break
+        else:
+            yield pending.pop()[0]
+
+
+def needed(root: Schema) -> list[Schema]:
+    """The schemas that one needs, and itself, each after all that it calls."""
+    found: dict[Schema, None] = {}
+
+    def visit(each: Schema) -> None:
+        if each.stated_size is None:
+            for node in nodes(each.body):
+                if node.form is Form.CALL and node.label not in found:
+                    visit(node.label)
+        found[each] = None
+
+    visit(root)
+    return list(found)
