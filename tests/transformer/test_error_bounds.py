@@ -1,0 +1,110 @@
+"""The analysis of whole specs against Arb, and the bounds on expressions that it rests on."""
+
+import itertools
+import math
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from fomaj.errors import FomajError
+from fomaj.transformer.arithmetic import choose
+from fomaj.transformer.direct import Evaluator
+from fomaj.transformer.direct.rationals import value_of
+from fomaj.transformer.error_bounds import Analysis, working_precision
+from fomaj.transformer.expression_parser import parse_expression, parse_polynomial
+from fomaj.transformer.loader import spec_from_dict
+from fomaj.transformer.magnitudes import largest_entry, largest_row_sum, largest_value
+from tests.transformer.models import model
+from tests.transformer.random_specs import random_strings, smooth_spec
+
+
+def distance(computed, enclosure):
+    """At least the distance to the real value. A float too small to write out counts as 0."""
+    value = computed.as_fraction() if computed.e > -100_000 else 0
+    return max(abs(value - enclosure.low), abs(value - enclosure.high))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_every_activation_is_within_its_estimate_at_the_least_precision_allowed(seed):
+    spec = spec_from_dict(smooth_spec(seed))
+    analysis = Analysis(spec)
+    stages = analysis.stages()
+    for string in random_strings(spec, seed, 4, 4)[1:]:
+        lengths = len(string), len(string) + spec.markers
+        p = math.ceil(analysis.rules.demand.at(*lengths)).bit_length()
+        computed = Evaluator(spec, choose(spec, precision=p)).evaluate(string, trace=True).trace
+        real = Evaluator(spec, choose(spec, error_bits=p)).evaluate(string, trace=True).trace
+        for estimate, floats, enclosures in zip(stages, computed, real, strict=True):
+            for found, enclosure in zip(itertools.chain(*floats), itertools.chain(*enclosures), strict=True):
+                assert distance(found, enclosure) * 2**p <= estimate.error.at(*lengths)
+                assert min(abs(enclosure.low), abs(enclosure.high)) <= estimate.size.at(*lengths)
+
+
+@pytest.mark.parametrize("bits", ["0", "5", "2*n+70"])
+@pytest.mark.parametrize("source", [*range(40, 52), "parity", "first", "trained-postnorm", "trained-gelu"])
+def test_the_working_precision_gives_the_bits_asked_for(source, bits):
+    spec = model(source) if isinstance(source, str) else spec_from_dict(smooth_spec(source))
+    real = Evaluator(spec, choose(spec, error_bits=bits))
+    precision = working_precision(spec, real.arithmetic.bits)
+    analysis = Analysis(spec)
+    analysis.output(analysis.stages()[-1])
+    for string in random_strings(spec, 0, 3, 4)[1:]:
+        n = len(string)
+        assert 2 ** precision(n) >= analysis.rules.demand.at(n, n + spec.markers)
+        computed = Evaluator(spec, choose(spec, precision=precision(n))).evaluate(string).value
+        assert distance(computed, real.evaluate(string).value) <= Fraction(1, 2 ** real.arithmetic.bits(n))
+
+
+def reading(position, weight=1):
+    return spec_from_dict(
+        {"format": 1, "embedding": {"a": ["1/3"]}, "position": [position], "layers": [], "output": {"weight": [weight]}}
+    )
+
+
+@pytest.mark.parametrize(
+    ("position", "weight", "term"),
+    [(1, 1, "19"), (1, 2**100, "119"), ("i^3", 1, "19 + 3 * bitlen(n)"), ("3^(i*i)", 1, "2 * n * n + 19")],
+)
+def test_the_precision_follows_the_weights_and_the_growth_of_positions(position, weight, term):
+    assert str(working_precision(reading(position, weight), parse_polynomial(16, "K"))) == term
+
+
+def test_hard_attention_has_no_working_precision():
+    with pytest.raises(FomajError, match="average-hard attention"):
+        working_precision(model("majority"), parse_polynomial(16, "K"))
+
+
+def random_expression(draw, depth):
+    if depth == 0:
+        return draw.choice(["i", "j", "n", "N", "0", "2", "-3", "(2/7)", "2^i", "(-3)^(i*j+N)", "0^j"])
+    left, right = (random_expression(draw, draw.randrange(depth)) for _ in range(2))
+    operation = draw.choice(["+", "-", "-", "*", "/", "/", "/", "//", "%", "<", "^2 +", "^-2 *"])
+    return f"(({left}) {operation} ({right}))"
+
+
+def test_an_expression_never_passes_its_bound():
+    draw, checked = random.Random(0), 0
+    for _ in range(600):
+        text, markers = random_expression(draw, 4), draw.randrange(3)
+        try:
+            expression = parse_expression(text, ("i", "j", "n", "N"), ())
+        except FomajError:  # // or % of a fraction
+            continue
+        checked += 1
+        limit = largest_value(expression, markers)
+        root = largest_value(parse_expression(f"sqrt(({text})^2)", ("i", "j", "n", "N"), ("sqrt",)), markers)
+        for n in (0, 1, 2, 5):
+            places = itertools.product(range(n + markers), repeat=2)
+            values = [abs(value_of(expression, {"i": i, "j": j, "n": n, "N": n + markers})) for i, j in places]
+            assert not values or max(values) <= min(limit.at(n, n + markers), root.at(n, n + markers)), text
+    assert checked > 300
+
+
+@pytest.mark.parametrize("row", [[1, 2.0**-53, -(2.0**-53)], [1.7e308, -1.7e308], [5e-324, -5e-324], [0, 0], [-3, 2]])
+def test_bounds_on_a_tensor_are_rounded_up(row):
+    sizes, tensor = [abs(Fraction(entry)) for entry in row], np.array([row], np.float64)
+    for matrix in (tensor, (tensor[0],), (tuple(map(Fraction, row)),)):
+        assert sum(sizes) <= largest_row_sum(matrix).factor <= sum(sizes) * Fraction(1001, 1000)
+        assert max(sizes) <= largest_entry(matrix).factor <= max(sizes) * Fraction(1001, 1000)

@@ -1,0 +1,147 @@
+"""Each rule against Arb, at the least precision that it allows, on inputs that are as wrong as it allows.
+
+The worst error seen must also be a fair share of the bound, or the test would pass under a rule that is too tight.
+"""
+
+import math
+import random
+from fractions import Fraction
+from types import SimpleNamespace
+
+import pytest
+from flint import arb
+
+from fomaj.transformer.direct.attention import HeadRun
+from fomaj.transformer.direct.balls import Balls, arb_precision
+from fomaj.transformer.direct.floats import WideFloats
+from fomaj.transformer.direct.forward import Forward
+from fomaj.transformer.error_rules import Estimate, Rules
+from fomaj.transformer.magnitudes import bound, largest_entry, largest_row_sum
+from fomaj.transformer.spec import Affine, Head, Norm
+
+TRIALS = 600
+
+
+def estimate(size, error):
+    return Estimate(bound(Fraction(size)), bound(Fraction(error)))
+
+
+def anywhere(draw, size):
+    """Mostly at an end of the range or at 0, where the rules are tight."""
+    return size * Fraction(draw.choice([-1, 1, -1, 1, 0, draw.uniform(-1, 1), draw.uniform(0.9, 1)]))
+
+
+def forward(system, width=1):
+    return Forward(SimpleNamespace(width=width, markers=0), SimpleNamespace(system=system), [], None)
+
+
+def worst_share(rule, step, inputs, positions=1):
+    """The greatest error of `step` as a share of what `rule` allows. `inputs` are (estimate, how many) pairs."""
+    rules, draw, worst = Rules(), random.Random(0), 0.0
+    for given, _ in inputs:
+        rules.keep_small(given.error | given.size)  # as the rule that made it would have
+    result = rule(rules, *(given for given, _ in inputs))
+    size, error = (own.at(0, positions) for own in (result.size, result.error))
+    p = (math.ceil(rules.demand.at(0, positions)) - 1).bit_length()
+    floats, balls, u = WideFloats(p), Balls(0), Fraction(1, 2**p)
+
+    def real_and_computed(given):
+        real = anywhere(draw, given.size.factor)
+        # Rounding the wrong value takes up to `size` of the error that is allowed.
+        wrong = real + anywhere(draw, given.error.factor - given.size.factor) * u * Fraction(15, 16)
+        computed = floats.number(wrong)
+        assert abs(floats.export(computed).as_fraction() - real) <= given.error.factor * u
+        return balls.number(real), computed
+
+    with arb_precision(200):
+        for _ in range(TRIALS):
+            rows = [zip(*(real_and_computed(given) for _ in range(count)), strict=True) for given, count in inputs]
+            reals, computed = zip(*rows, strict=True)
+            for real, found in zip(step(balls, *reals), step(floats, *computed), strict=True):
+                assert not abs(real) > balls.number(size)
+                share = abs(arb(found) - real) / balls.number(error * u)
+                assert share <= 1
+                worst = max(worst, float(share))
+    return worst
+
+
+@pytest.mark.parametrize("size", ["33/32", "1e-80", 1000])
+def test_a_constant(size):
+    size, draw, rules = Fraction(size), random.Random(0), Rules()
+    error = rules.constant(bound(size)).error.factor
+    floats = WideFloats(p := (math.ceil(rules.demand.factor) - 1).bit_length())
+    reals = [anywhere(draw, size) for _ in range(TRIALS)]
+    worst = max(abs(floats.export(floats.number(real)).as_fraction() - real) for real in reals) * 2**p
+    assert 0 < worst <= error
+
+
+@pytest.mark.parametrize(("x", "y"), [((1, 1), ("1/16", "1/16")), ((1, 100), (3, 50))])
+def test_a_sum(x, y):
+    inputs = [(estimate(*x), 1), (estimate(*y), 1)]
+    assert worst_share(Rules.sum, lambda system, xs, ys: [system.add(*xs, *ys)], inputs) > 0.5
+
+
+@pytest.mark.parametrize(("x", "y"), [(("1.03", "1.03"),) * 2, ((1, 100), (9, 9)), ((9, 9), (1, 100))])
+@pytest.mark.parametrize("length", [1, 3])
+def test_a_product_and_a_dot_product(x, y, length):
+    inputs = [(estimate(*x), length), (estimate(*y), length)]
+    rule = Rules.multiply if length == 1 else lambda rules, x, y: rules.dot(x, y, length)
+    assert worst_share(rule, lambda system, xs, ys: [system.dot(xs, ys)], inputs) > 0.25
+
+
+@pytest.mark.parametrize(("x", "bias"), [(("1.03", "1.03"), None), ((1, 100), "1/3"), (("1/64", "1/64"), "8.3")])
+def test_an_affine_map(x, bias):
+    draw = random.Random(1)
+    weight = tuple((Fraction(draw.uniform(1, 1.1)), Fraction(draw.uniform(-1.1, -1))) for _ in range(12))
+    biases = bias and tuple(Fraction(bias) * Fraction(draw.uniform(0.97, 1)) for _ in weight)
+    affine = Affine(weight, biases)
+    share = worst_share(
+        lambda rules, x: rules.affine(x, largest_row_sum(weight), largest_entry(biases), 2),
+        lambda system, xs: forward(system).affine(affine, [xs])[0],
+        [(estimate(*x), 2)],
+    )
+    assert share > 0.3
+
+
+@pytest.mark.parametrize(("x", "least_share"), [(("1.42", 200), 0.9), (("1.1", "1.1"), 0.4), ((30, 30), 0.1)])
+def test_gelu(x, least_share):
+    def step(system, xs):
+        return forward(system).activate("gelu", [xs])[0]
+
+    assert worst_share(Rules.gelu, step, [(estimate(*x), 1)]) > least_share
+
+
+@pytest.mark.parametrize(
+    ("score", "value", "positions", "least_share"),
+    [
+        (("1/8", 500), (4, 4), 2, 0.8),
+        (("1/8", "1/8"), (1, 500), 2, 0.8),
+        (("1/8", "1/8"), ("1.03", "1.03"), 3, 0.2),
+        ((200, 200), (1, 1), 4, 0.02),
+        ((3, 30), (2, 20), 17, 0.05),
+    ],
+)
+def test_softmax(score, value, positions, least_share):
+    one = Affine(((Fraction(1),),), None)
+    head = Head("softmax", "none", one, one, one, None, None)
+
+    def step(system, scores, values):
+        run = HeadRun(system, head, [[s] for s in scores], [[v] for v in values], None, None)
+        return run.outputs({0: [system.number(1)]}, lambda _: None)[0]
+
+    inputs = [(estimate(*score), positions), (estimate(*value), positions)]
+    assert worst_share(Rules.softmax, step, inputs, positions) > least_share
+
+
+@pytest.mark.parametrize(
+    ("x", "width", "eps", "least_share"),
+    [(("1/64", 500), 2, "1e-2", 0.6), ((3, 3), 3, "1e-5", 0.05), ((1, 1), 5, 100, 0.005), ((50, 500), 4, "1/8", 0.3)],
+)
+def test_a_norm(x, width, eps, least_share):
+    norm = Norm(Fraction(eps), None, None)
+    share = worst_share(
+        lambda rules, x: rules.standardise(x, width, norm.eps),
+        lambda system, xs: forward(system, width).norm(norm, [xs])[0],
+        [(estimate(*x), width)],
+    )
+    assert share > least_share
