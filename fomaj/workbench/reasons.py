@@ -105,8 +105,9 @@ class Inquiry:
                 self.value(s.Chain(("or",) * last, tuple(settling[: last + 1])) if last else settling[0], place)
             )
 
-        first = bisect_left(range(len(operands)), True, key=is_settled)
-        return operands[first : first + 1] or operands
+        if not is_settled(len(operands) - 1):
+            return operands
+        return [operands[bisect_left(range(len(operands) - 1), True, key=is_settled)]]
 
     def _comparison(self, chain: s.Chain, place: Place) -> Reason:
         reason = self._reason(chain, place)
