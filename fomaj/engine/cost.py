@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from fomaj.engine import plan as p
+from fomaj.engine.abi import GREATEST_WORD
 from fomaj.engine.growth import LENGTH, NOTHING, ONCE, Growth
 from fomaj.engine.linear import difference
 from fomaj.engine.planner import Planner
@@ -182,7 +183,7 @@ class _Walk:
             return Size(ONCE)
         match expr:
             case k.Const(value):
-                return Size(Growth.of(min(abs(value), p.GREATEST_WORD)))
+                return Size(Growth.of(min(abs(value), GREATEST_WORD)))
             case k.Prim(op, operands):
                 return Size(_primitive(op, operands[-1], parts[0].bound, parts[-1].bound))
             case k.Input(query):
@@ -205,7 +206,7 @@ class _Walk:
                     entry = entry.join(other)
                 return Size(Growth.of(len(parts)), (entry,))
             case k.Data(constants) | p.Flat(constants):
-                size = Size(Growth.of(min(max(-constants.least, constants.greatest), p.GREATEST_WORD)))
+                size = Size(Growth.of(min(max(-constants.least, constants.greatest), GREATEST_WORD)))
                 for longest in reversed(constants.longest[: None if isinstance(expr, k.Data) else 1]):
                     size = Size(Growth.of(longest), (size,))
                 return size
@@ -229,7 +230,7 @@ def _primitive(op: Op, last: k.Expr, a: Growth, b: Growth) -> Growth:
         case Op.MUL:
             return a * b
         case Op.DIV if isinstance(last, k.Const) and last.value:
-            return a * Growth.of(1 / min(abs(last.value), p.GREATEST_WORD))
+            return a * Growth.of(1 / min(abs(last.value), GREATEST_WORD))
         case Op.DIV | Op.SHIFT:
             return a
         case Op.MOD | Op.POW2 | Op.POWMOD:

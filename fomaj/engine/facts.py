@@ -10,6 +10,7 @@ from copy import copy
 
 from fomaj.engine import plan as p
 from fomaj.engine import ranges
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH
 from fomaj.engine.linear import Linear, difference, linear
 from fomaj.engine.ranges import INTEGERS, TRUTH, WORDS, Range, hull, times
 from fomaj.engine.traits import CHECKS, traits
@@ -61,7 +62,7 @@ class Facts:
             case k.Table(var, end):
                 self.enter_loop(var, k.ZERO, end)
                 if self._computed:
-                    self.assume(var, self._variables[var].meet(Range(0, p.MAX_LENGTH)))
+                    self.assume(var, self._variables[var].meet(Range(0, MAX_LENGTH)))
             case p.Pack(var):
                 self.enter_loop(var, k.ZERO, k.Const(64))
             case k.Repeat(count, step, state, initial, body):
@@ -116,7 +117,7 @@ class Facts:
             case k.Repeat(_, _, state):
                 return of(state)
             case k.Input(query):
-                return Range(0 if query is Query.LENGTH else -1, p.MAX_LENGTH)
+                return Range(0 if query is Query.LENGTH else -1, MAX_LENGTH)
             case p.Setting(_, low, high):
                 return Range(low, high)
             case k.Data(constants):
@@ -170,7 +171,7 @@ class Facts:
 
     def _nonnegative(self, form: Linear, steps: list[int]) -> bool:
         """Replaces the atoms by their bounds, those with the innermost variables first, until intervals decide."""
-        if max(map(abs, (form.constant, *form.weights.values()))) > p.GREATEST_WORD:
+        if max(map(abs, (form.constant, *form.weights.values()))) > GREATEST_WORD:
             return False
         if (known := self.of_form(form)).low >= 0 or known.high < 0 or steps[0] <= 0:
             return known.low >= 0
@@ -216,7 +217,7 @@ class Facts:
         """Whether this node itself may pass 64 bits, its parts having values."""
         match node:
             case k.Const(value):
-                return not p.LEAST_WORD <= value <= p.GREATEST_WORD
+                return not LEAST_WORD <= value <= GREATEST_WORD
             case k.Prim(Op.ADD | Op.SUB | Op.MUL | Op.DIV as op, operands):
                 return not ranges.of_primitive(op, *map(self.range, operands)).fits_word
             case k.Data(constants):

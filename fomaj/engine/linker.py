@@ -7,7 +7,7 @@ from itertools import count
 from typing import Any
 
 from fomaj.engine import abi, jit, runtime
-from fomaj.engine.plan import MAX_LENGTH
+from fomaj.engine.abi import MAX_LENGTH
 from fomaj.engine.values import Exported
 from fomaj.engine.world import World
 

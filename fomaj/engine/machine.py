@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fomaj.engine import abi, linker, memory, runtime, values, watching
+from fomaj.engine.abi import MAX_LENGTH
 from fomaj.engine.letters import Coded, Coding
-from fomaj.engine.plan import MAX_LENGTH
 from fomaj.engine.teams import SHARE, Piece, Team, helpers
 from fomaj.engine.worker import ASK, Run, Worker, settle, start_thread
 from fomaj.engine.world import Survey, World

@@ -10,9 +10,6 @@ from typing import Any
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import BOOL, INT, Kind
 
-LEAST_WORD, GREATEST_WORD = -(1 << 63), (1 << 63) - 1
-MAX_LENGTH = 2_000_000_000  # of a string or a table: a position fits 32 bits, and a product of two fits a word
-
 
 class Variable(k.Var):
     """It remembers the definition that it was written in, so that an inlined loop is charged to that one."""

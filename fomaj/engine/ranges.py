@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from math import inf
 from typing import NamedTuple
 
-from fomaj.engine.plan import GREATEST_WORD, LEAST_WORD, MAX_LENGTH
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import BOOL, Op
 

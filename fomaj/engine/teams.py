@@ -8,8 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 from fomaj.engine import abi, memory, runtime
-from fomaj.engine.abi import Task
-from fomaj.engine.plan import GREATEST_WORD, LEAST_WORD
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, Task
 from fomaj.engine.worker import Run, Worker, callback, settle, start_thread
 
 # A piece should be long beside the cost of handing it out, and short enough for the threads to end together.

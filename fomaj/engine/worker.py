@@ -10,8 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from fomaj.engine import abi, linker, memory
-from fomaj.engine.abi import Request
-from fomaj.engine.plan import MAX_LENGTH
+from fomaj.engine.abi import MAX_LENGTH, Request
 from fomaj.engine.watching import Profile
 from fomaj.engine.world import World
 from fomaj.errors import LimitError

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from fomaj import _cache
-from fomaj.engine.plan import GREATEST_WORD, LEAST_WORD, MAX_LENGTH
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH
 from fomaj.errors import FomajError, LimitError
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Op, Query

@@ -1,7 +1,8 @@
 """The primitives as machine instructions. Whatever the ranges do not exclude is tested: nothing wraps."""
 
+from fomaj.engine.abi import LEAST_WORD
 from fomaj.engine.native.ir import Function
-from fomaj.engine.plan import LEAST_WORD, Bits
+from fomaj.engine.plan import Bits
 from fomaj.engine.ranges import Range
 from fomaj.logic.kernel import Op
 

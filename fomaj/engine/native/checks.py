@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fomaj.engine import abi
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD
 from fomaj.engine.native.ir import Words
-from fomaj.engine.plan import GREATEST_WORD, LEAST_WORD
 from fomaj.engine.ranges import Range
 from fomaj.logic import kernel as k
 

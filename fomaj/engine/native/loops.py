@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING
 
 from fomaj.engine import abi
 from fomaj.engine import plan as p
-from fomaj.engine.abi import Task
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, Task
 from fomaj.engine.facts import Facts
 from fomaj.engine.native import arena
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.ir import Cell, Words
-from fomaj.engine.plan import GREATEST_WORD, LEAST_WORD
 from fomaj.engine.ranges import Range, times
 from fomaj.engine.traits import ALLOCATES, HEAVY, LETTERS, SCANS, traits
 from fomaj.logic import kernel as k

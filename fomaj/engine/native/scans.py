@@ -9,7 +9,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from fomaj.engine import plan as p
-from fomaj.engine.abi import Task
+from fomaj.engine.abi import GREATEST_WORD, Task
+from fomaj.engine.linear import linear
 from fomaj.engine.native import loops
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.ir import Cell, Words
@@ -82,9 +83,7 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     fn, task = e.fn, loops.TASKS[node.kind]
     low, high, held = _cells(e, node)
     neutral = loops.NEUTRAL[task]
-    may_overflow = (
-        4 * times(e.facts.range(node.var).magnitude + 1, e.facts.range(node.body).magnitude) > p.GREATEST_WORD
-    )
+    may_overflow = 4 * times(e.facts.range(node.var).magnitude + 1, e.facts.range(node.body).magnitude) > GREATEST_WORD
     old_low, old_high, before = low.get(), high.get(), fn.op("xor", held.get(), neutral)
 
     def step() -> Words:
@@ -147,24 +146,39 @@ def _witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     def between(a: str, b: str) -> tuple[str, str]:
         return (fn.op("sub", 0, b), fn.op("sub", 0, a)) if mirrored else (a, b)
 
-    start, end = between(start, end)
-    if is_light(node.body):
-        with fn.when(fn.all(fn.compare("slt", start, low.get()), fn.compare("eq", fn.op("add", start, 1), low.get()))):
-            truth = loops.term(e, node.var, node.body, seen(start), as_truth=True)
-            high.set(fn.select(truth, start, high.get()))
-            is_hit.set(fn.select(truth, 1, is_hit.get()))
-            low.set(start)
-    with fn.counting(0, 2, hints=[loops.NO_UNROLLING]) as (_, after):  # behind what is known, then beyond it
-        old_low, old_high = low.get(), high.get()
-        is_behind, is_past = fn.compare("slt", start, old_low), fn.compare("sgt", start, old_high)
-        is_closed = fn.op("or", fn.compare("ne", is_hit.get(), 0), fn.compare("sge", old_high, end), "i1")
-        is_fresh = fn.op("or", is_behind, is_past, "i1")
-        fn.leave_if(fn.all(fn.negation(is_fresh), is_closed), after)
+    def is_open() -> str:
+        is_outside = fn.compare("ugt", fn.op("sub", start, low.get()), fn.op("sub", high.get(), low.get()))
+        is_short = fn.all(fn.compare("eq", is_hit.get(), 0), fn.compare("slt", high.get(), end))
+        return fn.op("or", is_outside, is_short, "i1")
+
+    def step_back() -> None:
+        truth = loops.term(e, node.var, node.body, seen(start), as_truth=True)
+        high.set(fn.select(truth, start, high.get()))
+        is_hit.set(fn.select(truth, 1, is_hit.get()))
+        low.set(start)
+
+    def search() -> None:
+        """Behind what is known, or beyond it."""
         fn.poll()
+        old_low, old_high = low.get(), high.get()
+        is_behind = fn.compare("slt", start, old_low)
+        is_fresh = fn.op("or", is_behind, fn.compare("sgt", start, old_high), "i1")
         a, b = fn.select(is_fresh, start, old_high), fn.select(is_behind, fn.intrinsic("smin", old_low, end), end)
         found = seen(_over(e, node, *between(a, b)))
         joins = fn.all(is_behind, fn.compare("eq", found, old_low))
         low.set(fn.select(is_fresh, start, old_low))
         high.set(fn.select(joins, old_high, found))
         is_hit.set(fn.select(joins, is_hit.get(), fn.select(fn.compare("slt", found, b), 1, 0)))
+
+    start, end = between(start, end)
+    if is_light(node.body) and (mirrored or not _moves_forward(node.start)):
+        with fn.when(fn.compare("eq", fn.op("add", start, 1), low.get())):
+            step_back()
+    with fn.when(is_open()), fn.counting(0, 2, hints=[loops.NO_UNROLLING]) as (_, after):
+        search()
+        fn.leave_if(fn.negation(is_open()), after)
     return seen(fn.intrinsic("smin", high.get(), end))
+
+
+def _moves_forward(start: k.Expr) -> bool:
+    return all(isinstance(atom, k.Var) and weight > 0 for atom, weight in linear(start).weights.items())

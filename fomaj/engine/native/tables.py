@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from fomaj.engine import plan as p
-from fomaj.engine.abi import Task, word_types
+from fomaj.engine.abi import LEAST_WORD, Task, word_types
 from fomaj.engine.linear import affine, linear
 from fomaj.engine.native import arena, loops
 from fomaj.engine.native.arithmetic import checked
@@ -178,11 +178,11 @@ def _remembered(e: Emitter, node: p.Remembered) -> str:
 
     def compute() -> Words:
         word = e.word(node.body)
-        flipped = fn.op("xor", fn.emit(f"zext i1 {word} to i64") if node.shape is k.BOOL else word, p.LEAST_WORD)
+        flipped = fn.op("xor", fn.emit(f"zext i1 {word} to i64") if node.shape is k.BOOL else word, LEAST_WORD)
         fn.do(f"store atomic i64 {flipped}, ptr {address} monotonic, align 8")
         return [flipped]
 
-    word = fn.op("xor", fn.either(fn.compare("eq", held, 0), ["i64"], compute, lambda: [held])[0], p.LEAST_WORD)
+    word = fn.op("xor", fn.either(fn.compare("eq", held, 0), ["i64"], compute, lambda: [held])[0], LEAST_WORD)
     return fn.compare("ne", word, 0) if node.shape is k.BOOL else word
 
 

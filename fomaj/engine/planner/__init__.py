@@ -6,6 +6,7 @@ computation to where it is done least often, and chooses how to do it (`placemen
 
 from fomaj.engine import plan as p
 from fomaj.engine import ranges
+from fomaj.engine.abi import MAX_LENGTH
 from fomaj.engine.facts import Facts
 from fomaj.engine.planner import rules
 from fomaj.engine.planner.data import read_in_place
@@ -71,7 +72,7 @@ class Planner:
         if definition in self.world.settled:
             return k.Const(self.world.settled[definition])
         if key := self.world.survey.parameters.get(definition):
-            low, high, *_ = Range(0, p.MAX_LENGTH) if key in self.world.small else ranges.INTEGERS
+            low, high, *_ = Range(0, MAX_LENGTH) if key in self.world.small else ranges.INTEGERS
             return p.Setting(key, low, high)
         return None
 

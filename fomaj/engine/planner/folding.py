@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from fomaj.engine import plan as p
 from fomaj.engine import ranges
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD
 from fomaj.engine.facts import Facts
 from fomaj.engine.ranges import Range
 from fomaj.engine.traits import is_light
@@ -40,7 +41,7 @@ class Folder:
         if op is Op.AND or op is Op.OR:
             return self._junction(op, operands)
         values = [operand.value for operand in operands if isinstance(operand, k.Const)]
-        if len(values) == len(operands) and all(p.LEAST_WORD <= value <= p.GREATEST_WORD for value in values):
+        if len(values) == len(operands) and all(LEAST_WORD <= value <= GREATEST_WORD for value in values):
             with suppress(LimitError):
                 return k.Const(MEANING[op](*values))
         a, b = operands[0], operands[-1]

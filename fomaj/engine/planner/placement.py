@@ -20,6 +20,8 @@ from fomaj.logic.kernel import Kind
 if TYPE_CHECKING:
     from fomaj.engine.planner import Planner
 
+_LARGEST_SCANNED = 500  # each level of a nest looks at all the levels below it
+
 
 @dataclass
 class Frame:
@@ -95,7 +97,7 @@ class Placer:
 
     def is_scannable(self, expr: k.Expr, var: k.Var) -> bool:
         """Whether scans give its value for every `var` in time linear in n, and computing all of them cannot fail."""
-        return self.facts.is_safe(expr) and self._scans(expr, frozenset({var}))
+        return expr.size <= _LARGEST_SCANNED and self.facts.is_safe(expr) and self._scans(expr, frozenset({var}))
 
     def _scans(self, expr: k.Expr, moving: frozenset[k.Var]) -> bool:
         if not traits(expr) & (LOOPS | CALLS) or moving.isdisjoint(expr.free):
@@ -107,8 +109,9 @@ class Placer:
                     return all([self._scans(part, moving | {var}) for part in expr.parts])  # noqa: C419
                 if kind in (Kind.LEAST, Kind.GREATEST) and not moving.isdisjoint(start.free):
                     return False
-                is_modest = self.facts.at_most(k.ZERO, start, 64) and self.facts.at_most(end, k.N, 64)
-                is_modest = is_modest or all(strategies.is_gentle(bound, moving) for bound in (start, end))
+                is_modest = all(strategies.is_gentle(bound, moving) for bound in (start, end)) or (
+                    self.facts.at_most(k.ZERO, start, 64) and self.facts.at_most(end, k.N, 64)
+                )
                 own = moving.isdisjoint(body.free) and self._scans(body, frozenset({var}))
                 return is_modest and own and self._scans(start, moving) and self._scans(end, moving)
             case k.Let(var, value, body):

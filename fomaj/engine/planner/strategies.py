@@ -200,7 +200,9 @@ def index_positions(loop: k.Expr, placer: Placer) -> k.Expr | None:
     kind, var, body = loop.kind, loop.var, loop.body
     innermost = next(frame.loop for frame in reversed(placer.frames) if frame.loop)
     steps = frozenset(innermost.bound) if placer.ignored_loops(body.free - {var}) == 1 else frozenset()
-    is_smooth = is_gentle(loop.start, steps) and is_gentle(loop.end, steps)
+    # A search costs nothing for the end that it works towards.
+    watched = {Kind.EXISTS: [loop.start], Kind.FIRST: [loop.start], Kind.LAST: [loop.end]}.get(kind, loop.parts[:2])
+    is_smooth = all(is_gentle(bound, steps) for bound in watched)
     if kind in (Kind.LEAST, Kind.GREATEST):
         return _suffix_extremes(loop, placer)
     placer.facts.enter(loop)

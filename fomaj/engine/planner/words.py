@@ -10,6 +10,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 from fomaj.engine import plan as p
+from fomaj.engine.abi import GREATEST_WORD
 from fomaj.engine.linear import Linear, affine, linear
 from fomaj.engine.plan import Bits, Bitwise
 from fomaj.engine.traits import NAMES, is_light, traits
@@ -66,9 +67,7 @@ def pack_truths(loop: k.Aggregate, placer: Placer) -> k.Expr | None:
 
     j, whole = p.fresh(var), prim(Op.DIV, size, _WIDTH)
     inside = prim(Op.POW2, prim(Op.MOD, size, _WIDTH), k.Const(1 << 62))
-    mask = k.If(
-        prim(Op.EQ, prim(Op.MOD, size, _WIDTH), k.Const(63)), k.Const(p.GREATEST_WORD), prim(Op.SUB, inside, ONE)
-    )
+    mask = k.If(prim(Op.EQ, prim(Op.MOD, size, _WIDTH), k.Const(63)), k.Const(GREATEST_WORD), prim(Op.SUB, inside, ONE))
     tail = Bitwise(Bits.AND, (word(body, whole), mask))
     packed: k.Expr
     if loop.kind is Kind.COUNT:
