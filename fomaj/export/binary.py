@@ -17,24 +17,25 @@ _BITS = Term(gadget("next")(gadget("top_place")()), Interval.of(1, POSITIONS.hig
 _LARGEST_CONSTANT_SHIFT = 64
 
 
-def _on_naturals(write: Callable[[Term, int], Term]) -> Callable[[Term, int], Term]:
-    """Makes a function of a term that is not negative, and of a width, into calls of schemas."""
+def _on_naturals(write: Callable[..., Term]) -> Callable[..., Term]:
+    """Makes a function of a term that is not negative, followed by widths, into calls of schemas."""
 
     @cache
-    def schema(own: int, width: int) -> tuple[Schema, Interval]:
+    def schema(own: int, *widths: int) -> tuple[Schema, Interval]:
         parameter = sc.parameter(words.kind(own))
-        result = write(Term(parameter, Interval.filling(own, False)), width)
-        return sc.schema(f"{write.__name__.lstrip('_')}_{own}_{width}", result.node, [parameter]), result.layout
+        result = write(Term(parameter, Interval.filling(own, False)), *widths)
+        name = "_".join(map(str, [write.__name__, own, *widths]))
+        return sc.schema(name, result.node, [parameter]), result.layout
 
-    def call(term: Term, width: int) -> Term:
-        found, interval = schema(own := words.rounded(term.layout.width), words.rounded(width))
+    def call(term: Term, *widths: int) -> Term:
+        found, interval = schema(own := words.rounded(term.layout.width), *map(words.rounded, widths))
         return Term(found(term.word(own)), interval)
 
     return call
 
 
 @_on_naturals
-def _short_power(exponent: Term, _: int) -> Term:
+def _short_power(exponent: Term) -> Term:
     """2^exponent, or 2^_BITS if that is less."""
     half = Term(
         gadget("two_to")(t.position(t.offset(t.lesser(exponent, _BITS), -1)).node), Interval.of(1, POSITIONS.high)
@@ -45,13 +46,17 @@ def _short_power(exponent: Term, _: int) -> Term:
 @_on_naturals
 def _power(exponent: Term, width: int) -> Term:
     """2^exponent, or else a smaller power of 2 that is at least n^width."""
-    result = t.ONE
+    word = dg.ONE
     for done in range(1, width + 1):
-        # Each factor is below n^2. The widths are rounded, so that the steps share their schemas.
-        most = power_of_n(words.rounded(2 * done)) - 1
-        result = t.within(t.multiply(result, _short_power(exponent, 1)), Interval.of(1, most))
-        exponent = t.within(t.greater(t.subtract(exponent, _BITS), t.ZERO), exponent.layout)
-    return result
+        # A factor is 2 for n = 2, at most 4 for n = 3, 8 for n = 5, and 2n later on: never above n^(4/3).
+        word = words.multiply(word, _short_power(exponent).node, words.rounded(4 * done // 3 + 1))
+        exponent = _rest(exponent)
+    return Term(word, Interval.of(1, power_of_n(words.width_of(word)) - 1))
+
+
+@_on_naturals
+def _rest(exponent: Term) -> Term:
+    return t.within(t.greater(t.subtract(exponent, _BITS), t.ZERO), exponent.layout)
 
 
 @_on_naturals

@@ -129,9 +129,7 @@ class _Lowering:
         return Truth(result) if isinstance(result := _ON_TERMS[op](*terms), Node) else result
 
     def _power_modulo(self, *operands: Term) -> Term:
-        # At one width for all three, and a rounded one, the levels below are written only a few times.
-        common = Interval.filling(words.rounded(max(term.layout.width for term in operands) + 1), True)
-        result = self._call(gadgets.library().definition("power_modulo"), [t.within(each, common) for each in operands])
+        result = self._call(gadgets.library().definition("power_modulo"), operands)
         assert isinstance(result, Term)
         return t.within(result, Interval.of(0, operands[2].layout.high - 1 | 0))
 
