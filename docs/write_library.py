@@ -20,8 +20,8 @@ INTRODUCTION = """\
 
 <!-- Written by write_library.py from the comments in library/. -->
 
-The library is text in [the language](language.md), and is evaluated by its definitions like any other formula. This page
-lists what each module offers. Theorems, lemmas and equations are those of [the paper](paper.md).
+The library is text in [the language](language.md), and is evaluated by its definitions like any other formula.
+This page lists what each module offers. Theorems, lemmas and equations are those of [the paper](paper.md).
 
 Import every module whose names you use, since [imports](language.md#imports) are not passed on. Where several modules
 have an `add`, the types of the arguments choose. `Sign` stands for `-1..2`.

@@ -4,7 +4,6 @@ import json
 import os
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -24,13 +23,10 @@ def site(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("packaging")
     run(sys.executable, "-m", "hatchling", "build", "-t", "sdist", "-d", scratch, cwd=ROOT)
     (sdist,) = scratch.glob("*.tar.gz")
-    with tarfile.open(sdist) as archive:
-        archive.extractall(scratch / "source", filter="data")
-    (source,) = (scratch / "source").iterdir()
-    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", scratch, cwd=source)
+    offline = ["--no-index", "--no-deps", "--disable-pip-version-check", "--no-cache-dir"]
+    run(sys.executable, "-m", "pip", "wheel", *offline, "--no-build-isolation", sdist, cwd=scratch)
     (wheel,) = scratch.glob("*.whl")
-    options = ["--no-index", "--no-deps", "--no-compile", "--disable-pip-version-check", "--target", scratch / "site"]
-    run(sys.executable, "-m", "pip", "install", *options, wheel, cwd=scratch)
+    run(sys.executable, "-m", "pip", "install", *offline, "--no-compile", "--target", "site", wheel, cwd=scratch)
     return scratch / "site"
 
 
