@@ -64,6 +64,13 @@ def scaled(x, scale):
     return Float(x.m, x.e + scale) if x.m else x
 
 
+def _normal(x):
+    """Far out, Arb's erfc gives only a bound, so there it is taken from Tricomi's function."""
+    if x > -1000:
+        return (-x / arb(2).sqrt()).erfc() / 2
+    return (-x * x / 2).exp() * (x * x / 2).hypgeom_u(0.5, 0.5) / arb.pi().sqrt() / 2
+
+
 def real(name, argument, bits):
     """Arb's enclosure of exp, Phi, sin or cos at a rational or a float, as m and e: m 2^e is good to `bits` bits."""
     for precision in (2 * bits + 64 << doublings for doublings in range(12)):
@@ -73,7 +80,7 @@ def real(name, argument, bits):
                 if isinstance(argument, Float)
                 else arb(fmpq(*argument.as_integer_ratio()))
             )
-            y = (-x / arb(2).sqrt()).erfc() / 2 if name == "Phi" else getattr(x, name)()
+            y = _normal(x) if name == "Phi" else getattr(x, name)()
             if y.is_zero() or y.rel_accuracy_bits() > bits:
                 return tuple(map(int, y.mid().man_exp()))
     raise AssertionError(argument)
