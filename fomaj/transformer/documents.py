@@ -31,6 +31,8 @@ def read_document(path: Path) -> object:
     text = read_text(path, MAX_SPEC_BYTES)
     if not text.strip():
         raise FomajError(f"{path} is empty")
+    if text.lstrip().startswith("```"):
+        raise FomajError(f"{path} begins with a Markdown fence; remove the lines with ```")
     suffix = path.suffix.lower()
     is_json = suffix == ".json" or (suffix != ".toml" and text.lstrip().startswith("{"))
     try:

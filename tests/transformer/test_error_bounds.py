@@ -3,6 +3,7 @@
 import itertools
 import math
 import random
+import re
 from fractions import Fraction
 
 import numpy as np
@@ -16,7 +17,7 @@ from fomaj.transformer.error_bounds import Analysis, working_precision
 from fomaj.transformer.expression_parser import parse_expression, parse_polynomial
 from fomaj.transformer.loader import spec_from_dict
 from fomaj.transformer.magnitudes import largest_entry, largest_row_sum, largest_value
-from tests.transformer.models import model
+from tests.transformer.models import ROOT, model
 from tests.transformer.random_specs import random_strings, smooth_spec
 
 
@@ -108,3 +109,12 @@ def test_bounds_on_a_tensor_are_rounded_up(row):
     for matrix in (tensor, (tensor[0],), (tuple(map(Fraction, row)),)):
         assert sum(sizes) <= largest_row_sum(matrix).factor <= sum(sizes) * Fraction(1001, 1000)
         assert max(sizes) <= largest_entry(matrix).factor <= max(sizes) * Fraction(1001, 1000)
+
+
+def test_the_manual_gives_the_precisions_of_today():
+    page = (ROOT / "docs/error-bounds.md").read_text(encoding="utf-8")
+    rows = re.findall(r"\| `([\w-]+)` \| `K \+ (\d+) \+ bitlen\(N\)` \|", page)
+    assert rows
+    for name, extra in rows:
+        precision = working_precision(model(name), parse_polynomial(32, "K"))
+        assert (str(precision.polynomial), precision.logarithms) == (str(32 + int(extra)), 1)

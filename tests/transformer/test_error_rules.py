@@ -47,6 +47,9 @@ def worst_share(rule, step, inputs, positions=1):
 
     def real_and_computed(given):
         real = anywhere(draw, given.size.factor)
+        if not given.error.factor:  # a float as input shows the step's own rounding, which others' errors would hide
+            exact = floats.number(real * (1 - u * draw.randrange(2, 12)))
+            return arb(exact), exact
         # Rounding the wrong value takes up to `size` of the error that is allowed.
         wrong = real + anywhere(draw, given.error.factor - given.size.factor) * u * Fraction(15, 16)
         computed = floats.number(wrong)
@@ -89,7 +92,9 @@ def test_a_product_and_a_dot_product(x, y, length):
     assert worst_share(rule, lambda system, xs, ys: [system.dot(xs, ys)], inputs) > 0.25
 
 
-@pytest.mark.parametrize(("x", "bias"), [(("1.03", "1.03"), None), ((1, 100), "1/3"), (("1/64", "1/64"), "8.3")])
+@pytest.mark.parametrize(
+    ("x", "bias"), [(("1.1", 0), None), (("1.03", "1.03"), None), ((1, 100), "1/3"), (("1/64", "1/64"), "8.3")]
+)
 def test_an_affine_map(x, bias):
     draw = random.Random(1)
     weight = tuple((Fraction(draw.uniform(1, 1.1)), Fraction(draw.uniform(-1.1, -1))) for _ in range(12))
@@ -103,7 +108,9 @@ def test_an_affine_map(x, bias):
     assert share > 0.3
 
 
-@pytest.mark.parametrize(("x", "least_share"), [(("1.42", 200), 0.9), (("1.1", "1.1"), 0.4), ((30, 30), 0.1)])
+@pytest.mark.parametrize(
+    ("x", "least_share"), [(("1.42", 200), 0.9), (("2.3", 0), 0.4), (("1.1", "1.1"), 0.4), ((30, 30), 0.1)]
+)
 def test_gelu(x, least_share):
     def step(system, xs):
         return forward(system).activate("gelu", [xs])[0]
@@ -135,7 +142,14 @@ def test_softmax(score, value, positions, least_share):
 
 @pytest.mark.parametrize(
     ("x", "width", "eps", "least_share"),
-    [(("1/64", 500), 2, "1e-2", 0.6), ((3, 3), 3, "1e-5", 0.05), ((1, 1), 5, 100, 0.005), ((50, 500), 4, "1/8", 0.3)],
+    [
+        (("1/64", 500), 2, "1e-2", 0.6),
+        (("1/64", 500), 5, "1e-2", 0.5),
+        ((3, 0), 3, "1e-3", 0.05),
+        ((3, 3), 3, "1e-5", 0.05),
+        ((1, 1), 5, 100, 0.005),
+        ((50, 500), 4, "1/8", 0.3),
+    ],
 )
 def test_a_norm(x, width, eps, least_share):
     norm = Norm(Fraction(eps), None, None)

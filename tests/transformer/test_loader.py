@@ -223,6 +223,7 @@ def test_no_change_to_any_part_gives_another_kind_of_error():
         ("s.toml", "format = 1\nformat = 1\n", "s.toml:2:11: this is not TOML: a key is repeated"),
         ("s.toml", "format = ", "s.toml:1:10: this is not TOML"),
         ("s.toml", "format = 2024-01-01", "format: expected a number, found a date"),
+        ("s.toml", "```toml\nformat = 1\n```", "Markdown fence"),
         ("s.pt", "x", "`fomaj import` turns one into a spec"),
     ],
     ids=lambda value: value[:20],

@@ -1,4 +1,7 @@
+import json
 import pickle
+import re
+import shlex
 from fractions import Fraction
 
 import pytest
@@ -16,6 +19,7 @@ from tests.transformer.checkpoints.networks import (
     shaken,
     torch,
 )
+from tests.transformer.models import ROOT
 
 CHOICES = every_pair_of_options()
 
@@ -180,3 +184,17 @@ def test_what_a_spec_cannot_express_is_refused_by_name(change, message):
 def test_a_bad_description_is_refused(changes, message):
     with pytest.raises(FomajError, match=message):
         imported(Classifier(), **changes)
+
+
+def test_the_manuals_example_and_its_command(cli, tmp_path, monkeypatch):
+    page, own = (ROOT / "docs/checkpoints.md").read_text(encoding="utf-8"), {}
+    monkeypatch.chdir(tmp_path)
+    torch.manual_seed(0)
+    exec(re.search(r"(import fomaj\n.*?)```", page, re.DOTALL)[1], own)
+    torch.save({name: own[name].state_dict() for name in ("embedding", "encoder", "output")}, "model.pt")
+    (tmp_path / "outputs.jsonl").write_text(json.dumps({"string": "011", "value": own["forward"]("011").item()}))
+    assert (
+        cli(*shlex.split(re.search(r"fomaj (import model.pt.*?)```", page.replace("\\\n", ""), re.DOTALL)[1])).status
+        == 0
+    )
+    assert at_53_bits(Transformer.load("model.json"), ["10"]) == at_53_bits(own["model"], ["10"])
