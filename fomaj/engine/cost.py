@@ -171,7 +171,7 @@ class _Walk:
         self.sizes[loop.var] = reach = Size(start | end)
         form = difference(loop.end, loop.start)
         trips = reach.bound if form.weights else Growth.of(max(form.constant, 0))
-        is_scan = isinstance(loop, p.Scan)
+        is_scan = isinstance(loop, p.Scan) and not (loop.kind in (Kind.LEAST, Kind.GREATEST) and _is_window(loop))
         turns = times | self.instances[loop.parts[0]] * reach.bound if is_scan else times * trips
         body = self._turns(loop.var, loop.body, turns)
         if loop.kind in (Kind.COUNT, Kind.SUM):
@@ -215,6 +215,11 @@ class _Walk:
             case p.Cells() | p.Scatter():
                 return _uniform(expr.shape, parts[0].bound)
         return Size(_WORD_BITS)
+
+
+def _is_window(scan: p.Scan) -> bool:
+    """An extreme cannot be corrected when values leave its range."""
+    return bool(scan.start.free and scan.end.free)
 
 
 def _within(size: Size, declared: k.Type) -> Size:

@@ -172,6 +172,7 @@ class Bits(StrEnum):
     OR = auto()
     XOR = auto()
     ONES = auto()  # how many bits are set
+    BELOW = auto()  # the word with so many low bits set, from none to all
     LOWEST = auto()  # the place of the lowest of them, or 64
 
 

@@ -43,6 +43,10 @@ GUARDED = [
     "count(y in max(z < x. Q_c(z))..x. Q_a(y)) < 5",
     "max_of(y <= x. count(z < y. Q_a(z)) - y // 2) < 4",
     "min_of(y >= x. letter(y) * y) < 4",
+    "exists y. y > x and Q_b(y) and count(z. x < z < y and Q_c(z)) = 0",
+    "exists y < x. count(z <= y. Q_a(z)) = count(z <= x. Q_b(z))",
+    "count(k <= x. Q_a(x - k)) > 2",
+    "exists k < n. Q_b(x + k) and forall j < k. Q_a(x + j)",
     "exists y. count(z < y. Q_a(z)) = x",
 ]
 

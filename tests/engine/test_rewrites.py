@@ -36,6 +36,11 @@ SHAPES = {
         "count(y <= x. A(y) and not exists z. y < z <= x and B(z))",
         "max(y. A(y) and exists z in x - K..y + 2. B(z))",
     ],
+    "shift_variable": [
+        "[count(k < 9. A(x + k)), min(k in 1..n. A(x + k) and B(k + x - 1)), max(k in K..n. A(x + k))]",
+        "[sum(k <= x. F(x - k)), min(k in -K..x. A(x - k)), max(k < 9. A(2 * x - k)), max_of(k < 7. F(x - k))]",
+    ],
+    "scatter_nearest": ["[exists y < x. letter(y) + y % 7 = F(x), exists y > x. Q_a(y) and y // 3 = x - G(x)]"],
     "split_cases": ["[count(y < x. A(y) <-> B(x)), sum(y > x. if B(x) then F(y) else G(y))]"],
     "split_range": [
         "[count(y. y < x or A(y)), min(y. y = x xor A(y)), max(y. y != x - K and A(y))]",
@@ -70,6 +75,8 @@ SHAPES = {
     ],
     "pack_truths": [
         "[count(y. A(y) xor B(x + y)), min(y. A(y - x) and not B(y)), one_if(exists y. A(y) and B(y + x + K))]",
+        "[u < 2. count(y in 1..n. A(y + u) and B(y * (x % K) + 1))]",
+        "[count(y. y != x and (A(x + y) or 2 * y < x + K)), min(y in K..n. (A(x + y) or y > x) xor y = 70)]",
         "count(y. BIT(x + y, 2) <-> T[y] > 1 or A(x))",
     ],
 }

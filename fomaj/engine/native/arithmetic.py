@@ -3,7 +3,7 @@
 from fomaj.engine.abi import LEAST_WORD
 from fomaj.engine.native.ir import Function
 from fomaj.engine.plan import Bits
-from fomaj.engine.ranges import Range
+from fomaj.engine.ranges import WORDS, Range
 from fomaj.logic.kernel import Op
 
 _COMPARISONS = {Op.LT: "slt", Op.LE: "sle", Op.EQ: "eq"}
@@ -87,6 +87,9 @@ def _divide(fn: Function, wants_quotient: bool, a: str, b: str, dividend: Range,
 
 
 def bitwise(fn: Function, op: Bits, words: list[str]) -> str:
+    if op is Bits.BELOW:
+        some = fn.op("xor", fn.op("shl", -1, _clamped(fn, words[0], WORDS, 63)), -1)
+        return fn.select(fn.compare("sge", words[0], 64), -1, some)
     if op is Bits.ONES:
         return fn.intrinsic("ctpop", words[0])
     return fn.intrinsic("cttz", words[0], flag=True) if op is Bits.LOWEST else fn.op(op.value, *words)

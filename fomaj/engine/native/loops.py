@@ -61,7 +61,7 @@ def aggregate(e: Emitter, node: k.Aggregate) -> str:
             e.force(var)
         trips = e.facts.trips(node.start, node.end)
         with e.charging(p.origin(node.var)):
-            return [over(e, task, node.var, node.body, start, end, trips, any_witness=node.kind is Kind.EXISTS)]
+            return [over(e, task, node.var, node.body, start, end, trips)]
 
     (result,) = fn.either(fn.compare("slt", start, end), ["i64"], inhabited, lambda: [nothing])
     return fn.compare("slt", result, end) if node.kind is Kind.EXISTS else result
@@ -86,10 +86,8 @@ def combined(e: Emitter, task: Task, a: str, b: str, may_overflow: bool = True) 
     return e.fn.intrinsic("smin" if task is Task.LEAST else "smax", a, b)
 
 
-def over(
-    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool = False
-) -> str:
-    """The aggregate over `start..end`, where `start <= end`. With `any_witness`, any value below `end` will do."""
+def over(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float) -> str:
+    """The aggregate over `start..end`, where `start <= end`."""
     fn = e.fn
     is_unbounded = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
     if traits(body) & HEAVY:
@@ -103,7 +101,7 @@ def over(
 
     def fast() -> Words:
         with e.supposing(facts):
-            return [_light(e, task, var, body, start, end, trips, any_witness)]
+            return [_light(e, task, var, body, start, end, trips)]
 
     def careful() -> Words:
         result = _result_cell(e, task, start, end)
@@ -148,36 +146,48 @@ def _turn(e: Emitter, task: Task, var: k.Var, body: k.Expr, address: str, may_ov
     return turn
 
 
-def _light(
-    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool
-) -> str:
+def _light(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float) -> str:
     fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
     backward, block = task is Task.LAST, _block_size(e, body)
     if task not in NEUTRAL and block and trips >= block and e.is_plain(body):
         # A loop that may stop is not vectorised, so whole blocks are tested first, with no exit inside a block.
         blocks = fn.op("udiv", fn.op("sub", end, start), block)
-        skipped = fn.cell(blocks)
-        with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, after):
+        with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, _):
             passed = fn.op("mul nsw", b, block)
             first = (
                 fn.op("sub nsw", fn.op("sub nsw", end, block), passed) if backward else fn.op("add nsw", start, passed)
             )
             is_found = fn.cell("false", "i1")
-            with fn.counting(0, block, hints=[NO_UNROLLING, f'!"llvm.loop.vectorize.width", i32 {block}']) as (i, _):
+            with fn.counting(0, block, hints=_one_vector(block)) as (i, _):
                 truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
                 is_found.set(fn.op("or", is_found.get(), truth, "i1"))
             with fn.when(is_found.get()):
-                if any_witness:
-                    result.set(first)
-                skipped.set(b)
-                fn.leave_if("true", done if any_witness else after)
-        passed = fn.op("mul nsw", skipped.get(), block)
+                zeros = fn.intrinsic("ctlz" if backward else "cttz", truths(e, var, body, first, block), flag=True)
+                result.set(fn.op("add nsw", first, fn.op("sub", 63, zeros) if backward else zeros))
+                fn.leave_if("true", done)
+        passed = fn.op("mul nsw", blocks, block)
         start, end = (start, fn.op("sub nsw", end, passed)) if backward else (fn.op("add nsw", start, passed), end)
     with fn.counting(start, end, backward, hints(e) if task in NEUTRAL else _SHORT_LOOP) as (i, after):
         _turn(e, task, var, body, result.address, may_overflow=False)(i, after)
     fn.jump(done)
     fn.start(done)
     return result.get()
+
+
+def _one_vector(lanes: int) -> list[str]:
+    return [NO_UNROLLING, f'!"llvm.loop.vectorize.width", i32 {lanes}']
+
+
+def truths(e: Emitter, var: k.Var, body: k.Expr, first: str | int, count: int) -> str:
+    """A word with a bit for each of so many values from `first` on. LLVM makes the bytes in between a mask."""
+    fn, lanes = e.fn, e.fn.array(count, "i8")
+    with fn.counting(0, count, hints=_one_vector(count)) as (i, _):
+        truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
+        fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(lanes, i, 'i8')}")
+    vector = f"<{count} x i8>"
+    mask = fn.compare("slt", fn.emit(f"load {vector}, ptr {lanes}, align 1"), "zeroinitializer", vector)
+    bits = fn.emit(f"bitcast <{count} x i1> {mask} to i{count}")
+    return bits if count == 64 else fn.emit(f"zext i{count} {bits} to i64")
 
 
 def _block_size(e: Emitter, body: k.Expr) -> int:

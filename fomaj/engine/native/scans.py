@@ -6,6 +6,7 @@ and never more often than twice the length of the present one, so a scan is neve
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from fomaj.engine import plan as p
@@ -86,20 +87,19 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     may_overflow = 4 * times(e.facts.range(node.var).magnitude + 1, e.facts.range(node.body).magnitude) > GREATEST_WORD
     old_low, old_high, before = low.get(), high.get(), fn.op("xor", held.get(), neutral)
 
-    def step() -> Words:
-        return [loops.combined(e, task, before, loops.term(e, node.var, node.body, old_high), may_overflow)]
+    def gained() -> str:
+        return loops.combined(e, task, before, loops.term(e, node.var, node.body, old_high), may_overflow)
 
-    def slide() -> Words:
-        gained = step()[0]
-        return [checked(fn, "sub", gained, loops.term(e, node.var, node.body, old_low), may_overflow)]
+    def lost(total: str) -> Words:
+        return [checked(fn, "sub", total, loops.term(e, node.var, node.body, old_low), may_overflow)]
 
     def move() -> Words:
         fn.poll()
         if task is Task.SUM:
-            moves = [
+            distances = [
                 fn.intrinsic("abs", fn.op("sub", *ends), flag=True) for ends in ((start, old_low), (end, old_high))
             ]
-            is_near = fn.compare("ule", fn.op("add", *moves), fn.op("sub", end, start))
+            is_near = fn.compare("ule", fn.op("add", *distances), fn.op("sub", end, start))
             keeps = fn.all(is_near, fn.compare("slt", start, old_high), fn.compare("sgt", end, old_low))
         else:
             keeps = fn.all(fn.compare("sle", start, old_low), fn.compare("sge", end, old_high))
@@ -115,20 +115,23 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
                 result.set(loops.combined(e, task, result.get(), part, may_overflow))
         return [result.get()]
 
-    if is_light(node.body):
-        grows = fn.compare("eq", fn.op("sub", end, 1), old_high)
-        is_window = task is Task.SUM and node.start.free and node.end.free
+    # The commonest moves are by one place, and are written out.
+    grows, stays = fn.compare("eq", fn.op("sub", end, 1), old_high), fn.compare("eq", end, old_high)
+    leaves = fn.all(fn.compare("eq", fn.op("sub", start, 1), old_low), fn.compare("slt", old_low, old_high))
+    moves: list[tuple[str, Callable[[], Words]]] = []
+    if is_light(node.body) and node.end.free:
+        moves.append((fn.all(grows, fn.compare("eq", start, old_low)), lambda: [gained()]))
+    if is_light(node.body) and node.start.free and task is Task.SUM:
+        moves.append(
+            (fn.all(leaves, grows), lambda: lost(gained()))
+            if node.end.free
+            else (fn.all(leaves, stays), lambda: lost(before))
+        )
 
-        def otherwise() -> Words:
-            slides = fn.all(
-                grows, fn.compare("eq", fn.op("sub", start, 1), old_low), fn.compare("slt", old_low, old_high)
-            )
-            return fn.either(slides, ["i64"], slide, move)
+    def first_of(left: list[tuple[str, Callable[[], Words]]]) -> Words:
+        return fn.either(left[0][0], ["i64"], left[0][1], lambda: first_of(left[1:])) if left else move()
 
-        is_step = fn.all(grows, fn.compare("eq", start, old_low))
-        (result,) = fn.either(is_step, ["i64"], step, otherwise if is_window else move)
-    else:
-        (result,) = move()
+    (result,) = first_of(moves)
     low.set(start)
     high.set(end)
     held.set(fn.op("xor", result, neutral))

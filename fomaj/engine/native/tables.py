@@ -55,12 +55,7 @@ def value(e: Emitter, expr: k.Expr) -> Words:
             return _scatter(e, expr)
         case p.Pack(var, body):
             e.facts.enter(expr)
-            bits = fn.array(64, "i8")
-            with fn.counting(0, 64, hints=[loops.NO_UNROLLING, '!"llvm.loop.vectorize.width", i32 64']) as (i, _):
-                truth = loops.term(e, var, body, i, as_truth=True)
-                fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(bits, i, 'i8')}")
-            lanes = fn.compare("slt", fn.emit(f"load <64 x i8>, ptr {bits}, align 1"), "zeroinitializer", "<64 x i8>")
-            return [fn.emit(f"bitcast <64 x i1> {lanes} to i64")]
+            return [loops.truths(e, var, body, 0, 64)]
         case p.Window(row, offset, word):
             first = e.word(offset)
             low, high = fn.load(fn.offset(fn.offset(e.word(row), fn.op("lshr", first, 6)), e.word(word)), ["i64"] * 2)

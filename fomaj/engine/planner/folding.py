@@ -14,7 +14,7 @@ from fomaj.engine.ranges import Range
 from fomaj.engine.traits import is_light
 from fomaj.errors import LimitError
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Op
+from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op
 from fomaj.logic.primitives import MEANING
 
 _PROVABLE_SIZE = 40
@@ -67,6 +67,8 @@ class Folder:
                 return True
             return low.size + high.size <= _PROVABLE_SIZE and self.facts.at_most(low, high, slack)
 
+        if (witnessed := self._as_quantifier(op, a, b)) is not None:
+            return witnessed
         match op:
             case Op.LT | Op.LE:
                 slack = -1 if op is Op.LT else 0
@@ -75,6 +77,17 @@ class Folder:
                 return TRUE if a == b else FALSE if holds(a, b, -1) or holds(b, a, -1) else None
         lesser, greater = (a, b) if holds(a, b, 0) else (b, a) if holds(b, a, 0) else (None, None)
         return lesser if op is Op.LESSER else greater
+
+    def _as_quantifier(self, op: Op, a: k.Expr, b: k.Expr) -> k.Expr | None:
+        """A count that is only compared with 0 need not go past its first witness."""
+        count, other = (a, b) if isinstance(a, k.Aggregate) else (b, a)
+        if op in (Op.LESSER, Op.GREATER) or not isinstance(count, k.Aggregate) or count.kind is not Kind.COUNT:
+            return None
+        if other not in (ZERO, ONE) or not isinstance(other, k.Const):
+            return None
+        none, one, two = (MEANING[op](*((c, other.value) if count is a else (other.value, c))) for c in range(3))
+        exists = k.Aggregate(Kind.EXISTS, count.var, count.start, count.end, count.body)
+        return None if one != two or none == one else exists if one else self.negation(exists)
 
     def _junction(self, op: Op, operands: Sequence[k.Expr]) -> k.Expr:
         deciding = TRUE if op is Op.OR else FALSE

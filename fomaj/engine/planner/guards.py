@@ -4,11 +4,29 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from fomaj.engine.linear import Linear, affine, difference
+from fomaj.engine.linear import Linear, affine, difference, linear
 from fomaj.engine.planner.folding import conjuncts
+from fomaj.engine.traits import traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, prim
 from fomaj.logic.sugar import conjunction
+
+SHORT_RANGE = 4  # cheaper to run again than to keep track of
+_GENTLE_OPS = frozenset({Op.ADD, Op.SUB, Op.LESSER, Op.GREATER})
+
+
+def is_gentle(term: k.Expr, variables: frozenset[k.Var]) -> bool:
+    """Whether the term is small, and takes small steps with these variables."""
+    match term:
+        case k.Var():
+            return term in variables
+        case k.Const(value):
+            return abs(value) <= 1 << 16
+        case k.Prim(Op.MUL | Op.DIV, (other, k.Const(factor))) | k.Prim(Op.MUL, (k.Const(factor), other)):
+            return abs(factor) <= 8 and is_gentle(other, variables)
+        case k.Prim(op, operands):
+            return op in _GENTLE_OPS and all(is_gentle(operand, variables) for operand in operands)
+    return term == k.N or (isinstance(term, k.Length) and not traits(term))
 
 
 def guards(loop: k.Aggregate) -> tuple[k.Expr, ...]:
@@ -92,6 +110,19 @@ def solution(atom: k.Expr, var: k.Var) -> tuple[k.Expr, bool] | None:
 
 def _quotient(form: Linear, divisor: int) -> k.Expr:
     return form.term() if divisor == 1 else prim(Op.DIV, form.term(), k.Const(divisor))
+
+
+def sums_with(var: k.Var, expr: k.Expr) -> dict[k.Expr, tuple[int, Linear]]:
+    """The largest terms of the form `c * var + rest`. Every occurrence of the variable is in one."""
+    sums, pending = {}, [expr]
+    while pending:
+        node = pending.pop()
+        if var in node.free:
+            if node.shape is k.INT and (split := affine(linear(node), var)):
+                sums[node] = split
+            else:
+                pending += node.parts
+    return sums
 
 
 def atoms(expr: k.Expr) -> Iterator[k.Expr]:

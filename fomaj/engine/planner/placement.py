@@ -13,6 +13,7 @@ from fomaj.engine import plan as p
 from fomaj.engine.facts import Facts
 from fomaj.engine.planner import strategies, words
 from fomaj.engine.planner.folding import Folder
+from fomaj.engine.planner.guards import SHORT_RANGE, is_gentle
 from fomaj.engine.traits import CALLS, HEAVY, LOOPS, NAMES, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
@@ -105,11 +106,11 @@ class Placer:
         match expr:
             case k.Aggregate(kind, var, start, end, body):
                 self.facts.enter(expr)
-                if self.facts.trips(start, end) <= strategies.SHORT_RANGE:
+                if self.facts.trips(start, end) <= SHORT_RANGE:
                     return all([self._scans(part, moving | {var}) for part in expr.parts])  # noqa: C419
                 if kind in (Kind.LEAST, Kind.GREATEST) and not moving.isdisjoint(start.free):
                     return False
-                is_modest = all(strategies.is_gentle(bound, moving) for bound in (start, end)) or (
+                is_modest = all(is_gentle(bound, moving) for bound in (start, end)) or (
                     self.facts.at_most(k.ZERO, start, 64) and self.facts.at_most(end, k.N, 64)
                 )
                 own = moving.isdisjoint(body.free) and self._scans(body, frozenset({var}))

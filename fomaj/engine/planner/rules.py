@@ -4,7 +4,7 @@ from fomaj.engine import plan as p
 from fomaj.engine.linear import affine, linear
 from fomaj.engine.planner import guards as g
 from fomaj.engine.planner.simplifier import Rule, Simplifier
-from fomaj.engine.traits import demanded, is_light
+from fomaj.engine.traits import demanded, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, prim
 
@@ -177,6 +177,29 @@ def nearest_witness(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     return None
 
 
+def shift_variable(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
+    """A loop over offsets from a position, as in `Q_a(x + k)`, becomes one over positions, which can be scanned."""
+    sums = g.sums_with(loop.var, loop.body)
+    if not sums or s.facts.trips(loop.start, loop.end) <= g.SHORT_RANGE:
+        return None
+    sign, offset = next(iter(sums.values()))
+    place, origin = p.fresh(loop.var), offset.term()
+    if any(weight != sign for weight, _ in sums.values()) or abs(sign) != 1 or not origin.free <= loop.free:
+        return None
+    moved = {term: rest.plus(offset, -1).plus(linear(place)).term() for term, (_, rest) in sums.items()}
+    body = p.replaced(loop.body, moved)
+    is_freer = s.level(body.free - {place}) < s.level(loop.body.free - {loop.var})
+    if not is_freer or traits(origin) or not s.facts.is_safe(origin):
+        return None
+    if sign > 0:
+        kind, ends = loop.kind, [offset.plus(linear(end)) for end in (loop.start, loop.end)]
+    else:
+        kind = {Kind.FIRST: Kind.LAST, Kind.LAST: Kind.FIRST}.get(loop.kind, loop.kind)
+        ends = [offset.plus(linear(end), -1).shifted(1) for end in (loop.end, loop.start)]
+    shifted = k.Aggregate(kind, place, ends[0].term(), ends[1].term(), body)
+    return prim(Op.SUB, *(shifted, origin)[::sign]) if kind in (Kind.FIRST, Kind.LAST) else shifted
+
+
 def _obstacles(loop: k.Aggregate, s: Simplifier) -> list[k.Expr]:
     """A few atoms that alone tie the body to the innermost enclosing loop, so that without them it can be scanned."""
     var = loop.var
@@ -251,6 +274,7 @@ REWRITES: list[Rule] = [
     narrow_range,
     lift_guards,
     nearest_witness,
+    shift_variable,
     split_cases,
     split_range,
     lift_terms,

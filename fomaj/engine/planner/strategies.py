@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from fomaj.engine import plan as p
 from fomaj.engine.linear import affine, linear
 from fomaj.engine.planner import guards as g
+from fomaj.engine.planner.guards import SHORT_RANGE, is_gentle
+from fomaj.engine.planner.scatters import scatter, scatter_nearest
 from fomaj.engine.traits import CALLS, LETTERS, LOOPS, demanded, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import INT, ONE, ZERO, Kind, Op, Query, prim
@@ -16,25 +18,9 @@ from fomaj.logic.kernel import INT, ONE, ZERO, Kind, Op, Query, prim
 if TYPE_CHECKING:
     from fomaj.engine.planner.placement import Placer
 
-SHORT_RANGE = 4  # cheaper to run again than to keep track of
 _AFTER_POSITIONS = prim(Op.ADD, k.N, ONE)
 _SPARE_CELLS = 1 << 16
 _KEYS = 32
-_GENTLE_OPS = frozenset({Op.ADD, Op.SUB, Op.LESSER, Op.GREATER})
-
-
-def is_gentle(term: k.Expr, variables: frozenset[k.Var]) -> bool:
-    """Whether the term is small, and takes small steps with these variables."""
-    match term:
-        case k.Var():
-            return term in variables
-        case k.Const(value):
-            return abs(value) <= _SPARE_CELLS
-        case k.Prim(Op.MUL | Op.DIV, (other, k.Const(factor))) | k.Prim(Op.MUL, (k.Const(factor), other)):
-            return abs(factor) <= 8 and is_gentle(other, variables)
-        case k.Prim(op, operands):
-            return op in _GENTLE_OPS and all(is_gentle(operand, variables) for operand in operands)
-    return term == k.N or (isinstance(term, k.Length) and not traits(term))
 
 
 def _between(placer: Placer, *terms: k.Expr) -> k.Expr:
@@ -109,51 +95,6 @@ def fuse_sums(expr: k.Expr, placer: Placer) -> k.Expr | None:
                 if is_light(body) and (placer.ignored_loops(body.free - {a.var}) or not placer.frames[-1].loops):
                     return placer.place(k.Aggregate(Kind.SUM, a.var, a.start, a.end, body))
     return None
-
-
-def scatter(loop: k.Expr, placer: Placer) -> k.Expr | None:
-    """`the j with f(j) = t`, for many `t`, takes one pass over the `j`."""
-    if not isinstance(loop, k.Aggregate) or not placer.ignored_loops(loop.start.free | loop.end.free):
-        return None
-    var, guards = loop.var, g.guards(loop)
-    for guard in guards:
-        if not (isinstance(guard, k.Prim) and guard.op is Op.EQ):
-            continue
-        key, wanted = guard.operands if var in guard.operands[0].free else guard.operands[::-1]
-        rest = g.guarded_by(loop, [other for other in guards if other is not guard])
-        if var in wanted.free or not placer.ignored_loops(rest.free | key.free - {var}):
-            continue
-        is_tame = is_gentle(loop.start, frozenset()) and placer.facts.trips(loop.start, loop.end) > SHORT_RANGE
-        if is_tame and placer.facts.is_safe(loop.body, demanded(loop.body)):
-            return _scattered(loop, key, wanted, rest.body, placer)
-    return None
-
-
-def _scattered(loop: k.Aggregate, key: k.Expr, wanted: k.Expr, body: k.Expr, placer: Placer) -> k.Expr:
-    kind, trips = loop.kind, prim(Op.SUB, loop.end, loop.start)
-
-    def column(entry: k.Expr) -> k.Var:
-        j = p.fresh(loop.var)
-        length = prim(Op.LESSER, trips, prim(Op.ADD, k.N, k.Const(1 << 24)))
-        return placer.hoist(p.renamed(k.Table(j, length, k.Let(loop.var, prim(Op.ADD, loop.start, j), entry))))
-
-    def extreme(which: Kind) -> k.Var:
-        j = k.Var("j")
-        return placer.hoist(k.Aggregate(which, j, ZERO, k.Length(keys), k.Index(keys, j)))
-
-    keys, weights = column(key), column(body if kind is Kind.SUM else k.If(body, ONE, ZERO))
-    least, greatest = extreme(Kind.LEAST), extreme(Kind.GREATEST)
-    size = prim(Op.ADD, prim(Op.SUB, greatest, least), ONE)
-    is_dense = prim(Op.LT, prim(Op.DIV, greatest, k.Const(8)), prim(Op.ADD, prim(Op.DIV, least, k.Const(8)), trips))
-    is_usable = prim(Op.AND, g.is_inhabited(loop), prim(Op.EQ, k.Length(keys), trips), is_dense)
-    how = kind if kind in (Kind.FIRST, Kind.LAST) else Kind.SUM
-    table = placer.hoist(p.Scatter(how, keys, weights, least, size), place=lambda done: done)
-    found = k.Var("found")
-    answer: k.Expr = prim(Op.LT, ZERO, found) if kind is Kind.EXISTS else found
-    if how is not Kind.SUM:
-        answer = k.If(prim(Op.LT, ZERO, found), prim(Op.ADD, prim(Op.SUB, loop.start, ONE), found), g.unmet(loop))
-    looked_up = k.Let(found, k.Index(table, prim(Op.SUB, p.renamed(wanted), least)), answer)
-    return p.Usually(placer.place(p.renamed(is_usable)), placer.place(p.renamed(looked_up)), placer.place_parts(loop))
 
 
 def _is_scan(loop: k.Expr, placer: Placer) -> bool:
@@ -297,6 +238,7 @@ STRATEGIES: list[Callable[[k.Expr, Placer], k.Expr | None]] = [
     tabulate,
     fuse_sums,
     scatter,
+    scatter_nearest,
     index_positions,
     scan,
     scan_by_letter,

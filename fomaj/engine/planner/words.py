@@ -10,9 +10,10 @@ from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 from fomaj.engine import plan as p
-from fomaj.engine.abi import GREATEST_WORD
-from fomaj.engine.linear import Linear, affine, linear
+from fomaj.engine.abi import MAX_LENGTH
+from fomaj.engine.linear import Linear, difference, linear
 from fomaj.engine.plan import Bits, Bitwise
+from fomaj.engine.planner.guards import solution, sums_with, threshold
 from fomaj.engine.traits import NAMES, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ONE, ZERO, Kind, Op, prim
@@ -40,7 +41,8 @@ def pack_truths(loop: k.Aggregate, placer: Placer) -> k.Expr | None:
     if not is_light(body) or traits(body) & NAMES or placer.facts.trips(loop.start, loop.end) < 64:
         return None
     leaves = list(dict.fromkeys(_leaves(body, var)))
-    slidings = {leaf: _sliding(leaf, var, placer) for leaf in leaves if var in leaf.free}
+    stretches = {leaf: stretch for leaf in leaves if (stretch := _stretch(leaf, var))}
+    slidings = {leaf: _sliding(leaf, loop, placer) for leaf in leaves if var in leaf.free and leaf not in stretches}
     found = {leaf: sliding for leaf, sliding in slidings.items() if sliding}
     if not found or len(found) < len(slidings) or len(leaves) > _MOST_ATOMS or not placer.facts.is_safe(body):
         return None
@@ -48,15 +50,26 @@ def pack_truths(loop: k.Aggregate, placer: Placer) -> k.Expr | None:
     start, end, size = k.Var("start"), k.Var("end"), k.Var("size")
     names: dict[k.Var, k.Expr] = {start: loop.start, end: loop.end, size: prim(Op.SUB, end, start)}
     fits: list[k.Expr] = [prim(Op.LE, _WIDTH, size)]
+    edges = {bound: k.Var("edge") for stretch in stretches.values() for bound in stretch if bound}
+    for bound, edge in edges.items():
+        names[edge] = prim(Op.SUB, prim(Op.GREATER, start, prim(Op.LESSER, bound, end)), start)
     windows: dict[k.Expr, tuple[k.Var, k.Var]] = {}
     for leaf, (pattern, shift) in found.items():
         first, length = _domain(pattern, [each.shift for each in found.values() if each.pattern == pattern])
+        if _multiplies(pattern):
+            first, length = shift.plus(linear(loop.start)).term(), difference(loop.end, loop.start).term()
         offset = k.Var("offset")
         names[offset] = shift.plus(linear(start)).plus(linear(first), -1).term()
         fits += [prim(Op.LE, ZERO, offset), prim(Op.LE, offset, prim(Op.SUB, length, size))]
         windows[leaf] = placer.hoist(_row(pattern, first, length, var), place=lambda done: done), offset
 
+    def below(bound: k.Expr | None, at: k.Expr, unbounded: k.Expr) -> k.Expr:
+        return Bitwise(Bits.BELOW, (prim(Op.SUB, edges[bound], prim(Op.MUL, _WIDTH, at)),)) if bound else unbounded
+
     def word(formula: k.Expr, at: k.Expr) -> k.Expr:
+        if formula in stretches:
+            low, high = stretches[formula]
+            return Bitwise(Bits.XOR, (below(low, at, ZERO), below(high, at, _ALL)))
         if formula in windows:
             return p.Window(*windows[formula], at)
         if var not in formula.free:
@@ -66,9 +79,7 @@ def pack_truths(loop: k.Aggregate, placer: Placer) -> k.Expr | None:
         return reduce(lambda a, b: Bitwise(_CONNECTIVES[formula.op], (a, b)), operands)
 
     j, whole = p.fresh(var), prim(Op.DIV, size, _WIDTH)
-    inside = prim(Op.POW2, prim(Op.MOD, size, _WIDTH), k.Const(1 << 62))
-    mask = k.If(prim(Op.EQ, prim(Op.MOD, size, _WIDTH), k.Const(63)), k.Const(GREATEST_WORD), prim(Op.SUB, inside, ONE))
-    tail = Bitwise(Bits.AND, (word(body, whole), mask))
+    tail = Bitwise(Bits.AND, (word(body, whole), Bitwise(Bits.BELOW, (prim(Op.MOD, size, _WIDTH),))))
     packed: k.Expr
     if loop.kind is Kind.COUNT:
         ones = k.Aggregate(Kind.SUM, j, ZERO, whole, Bitwise(Bits.ONES, (word(body, j),)))
@@ -96,26 +107,35 @@ def _leaves(formula: k.Expr, var: k.Var) -> list[k.Expr]:
     return [formula]
 
 
-def _sliding(atom: k.Expr, var: k.Var, placer: Placer) -> Sliding | None:
-    sums: dict[k.Expr, tuple[int, Linear]] = {}
-    pending = [atom]
-    while pending:
-        node = pending.pop()
-        if var in node.free:
-            if node.shape is k.INT and (split := affine(linear(node), var)):
-                sums[node] = split
-            else:
-                pending += node.parts
-    if not sums:
-        return None
+def _stretch(atom: k.Expr, var: k.Var) -> tuple[k.Expr | None, k.Expr | None] | None:
+    """The range in which a comparison with the variable holds. None stands for an end that is open."""
+    if edge := threshold(atom, var):
+        return (None, edge.at) if edge.holds_below else (edge.at, None)
+    if (solved := solution(atom, var)) and solved[1]:
+        return solved[0], prim(Op.ADD, solved[0], ONE)
+    return None
+
+
+def _sliding(atom: k.Expr, loop: k.Aggregate, placer: Placer) -> Sliding | None:
+    sums = sums_with(loop.var, atom)
     shift = next(iter(sums.values()))[1]
     gaps = {node: rest.plus(shift, -1) for node, (_, rest) in sums.items()}
     if any(weight != 1 for weight, _ in sums.values()) or any(gap.weights for gap in gaps.values()):
         return None
     pattern = p.replaced(atom, {node: gap.plus(linear(_PLACE)).term() for node, gap in gaps.items()})
-    is_tame = sum(map(abs, shift.weights.values())) <= _MOST_LENGTHS and abs(shift.constant) <= 1 << 16
-    grows = any(isinstance(node, k.Prim) and node.op is Op.MUL for node in k.walk(pattern))
-    return Sliding(pattern, shift) if is_tame and not grows and placer.ignored_loops(pattern.free - {_PLACE}) else None
+    needs = pattern.free - {_PLACE}
+    if _multiplies(pattern):
+        is_tame = not shift.weights and placer.facts.trips(loop.start, loop.end) <= MAX_LENGTH + 1
+        is_tame = is_tame and is_light(loop.start) and is_light(loop.end)
+        needs |= loop.start.free | loop.end.free
+    else:
+        is_tame = sum(map(abs, shift.weights.values())) <= _MOST_LENGTHS and abs(shift.constant) <= 1 << 16
+    return Sliding(pattern, shift) if is_tame and placer.ignored_loops(needs) else None
+
+
+def _multiplies(pattern: k.Expr) -> bool:
+    """Such a pattern, as for a column of a matrix, is packed over the loop's own range and no further."""
+    return any(isinstance(node, k.Prim) and node.op is Op.MUL and _PLACE in node.free for node in k.walk(pattern))
 
 
 def _domain(pattern: k.Expr, shifts: list[Linear]) -> tuple[k.Expr, k.Expr]:
