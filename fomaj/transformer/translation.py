@@ -14,6 +14,7 @@ from fomaj.errors import FomajError
 from fomaj.formula import Formula
 from fomaj.logic import kernel as k
 from fomaj.logic.loader import load_text
+from fomaj.numbers.calculator import MAX_LEVELS
 from fomaj.numbers.tables import read_float, read_integer, read_rational
 from fomaj.transformer.arithmetic import Arithmetic, Exact, choose
 from fomaj.transformer.model import Transformer, require_transformer
@@ -22,7 +23,6 @@ from fomaj.transformer.results import Number, Progress, reported
 from fomaj.transformer.sentence import write_sentence
 from fomaj.transformer.sentence.tables import Words
 
-MAX_LEVELS = 16
 _DATA_SUFFIX = ".safetensors"
 _DATA_FILE = f"sentence.fom{_DATA_SUFFIX}"
 

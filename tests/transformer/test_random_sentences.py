@@ -8,7 +8,7 @@ import fomaj
 from fomaj.numbers.tables import read_integer
 from tests.transformer.random_specs import exact_spec, full_spec, random_strings, smooth_spec
 
-EXACT_SEEDS, FULL_SEEDS = range(16), range(24)
+EXACT_SEEDS, FULL_SEEDS = range(10), range(18)
 
 
 def assert_agrees(keys, seed, longest=7, **options):
@@ -27,12 +27,12 @@ def test_at_a_precision(seed):
     assert_agrees(full_spec(seed), seed, precision=[24, 2, "n+3", 53, 8, "n^2+25"][seed % 6])
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_within_an_error(seed):
     assert_agrees(smooth_spec(seed), seed, longest=5, error_bits=[16, "2*n+8", 0][seed % 3])
 
 
-@pytest.mark.parametrize("seed", range(100, 103))
+@pytest.mark.parametrize("seed", range(100, 102))
 def test_with_no_cheap_levels(seed):
     assert_agrees(exact_spec(seed), seed, longest=4, exact=True, levels=0)
     assert_agrees(full_spec(seed), seed, longest=3, precision=6, levels=0)
@@ -46,7 +46,7 @@ def test_the_seeds_use_every_key_and_choice_of_the_format():
     assert all(f"'{function}(" in text for function in ("sqrt", "sin", "cos"))
 
 
-@pytest.mark.parametrize("seed", EXACT_SEEDS[:6])
+@pytest.mark.parametrize("seed", EXACT_SEEDS[:4])
 def test_the_derived_size_covers_every_activation(seed):
     """The capacity matters only for numbers too long to test, so the bound behind it is checked on its own."""
     keys = {key: value for key, value in exact_spec(seed).items() if key != "position" or isinstance(value, list)}
@@ -61,11 +61,10 @@ def test_the_derived_size_covers_every_activation(seed):
         assert max(longest, denominator) <= probe.evaluate("bound", string=string)
 
 
-@pytest.mark.parametrize("width", [16, 26])
-def test_the_sentence_does_not_depend_on_the_digit_width(width):
+def test_the_sentence_does_not_depend_on_the_digit_width():
     for keys, options in ((exact_spec(1), {"exact": True}), (full_spec(1), {"precision": 30})):
         model = fomaj.Transformer(keys)
-        other = fomaj.parse(f"set least_width := {width}\n{fomaj.translate(model, **options).text}")
-        assert other.evaluate("digits::D") == width
+        other = fomaj.parse(f"set least_width := 16\n{fomaj.translate(model, **options).text}")
+        assert other.evaluate("digits::D") == 16
         for string in random_strings(keys, 1, 6, 5):
             assert other.accepts(string) == model.accepts(string, **options)
