@@ -1,7 +1,7 @@
 """The reference semantics: the textbook recursion, with Python's integers and every table written out."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from decimal import Decimal
 
 from fomaj.errors import FomajError, LimitError
 from fomaj.logic import kernel as k
@@ -52,7 +52,7 @@ class Reference:
                 self._check(result := value(checked, scope), declared, subject)
                 return result
             case k.Let(var, defined, body):
-                return value(body, {**scope, var: cache(lambda: value(defined, scope))})
+                return value(body, {**scope, var: self._delayed(defined, scope)})
             case k.Input(query, positions, letter):
                 return self._ask(query, [value(position, scope) for position in positions], letter)
             case k.Aggregate(kind, var, start, end, body):
@@ -60,7 +60,7 @@ class Reference:
                 return aggregate(kind, values, lambda x: value(body, {**scope, var: x}))
             case k.Table(var, end, body):
                 if (length := value(end, scope)) > MAX_TABLE:
-                    raise LimitError(f"a table of {length} entries passes the reference's limit of {MAX_TABLE}")
+                    raise LimitError(f"a table of {_brief(length)} entries passes the reference's limit of {MAX_TABLE}")
                 return tuple([value(body, {**scope, var: x}) for x in range(length)])
             case k.Length(table):
                 return len(value(table, scope))
@@ -76,6 +76,16 @@ class Reference:
             case k.Data(constants):
                 return constants.entries
         raise AssertionError(expr)
+
+    def _delayed(self, expr: k.Expr, scope: Scope) -> Callable[[], Value]:
+        known: list[Value] = []
+
+        def force() -> Value:
+            if not known:
+                known.append(self._value(expr, scope))
+            return known[0]
+
+        return force
 
     def _call(self, definition: k.Definition, arguments: tuple[Value, ...]) -> Value:
         scope = dict(zip(definition.parameters, arguments, strict=True))
@@ -112,24 +122,37 @@ class Reference:
 def aggregate(kind: Kind, values: range, body: Callable[[int], Value]) -> Value:
     match kind:
         case Kind.EXISTS:
-            return any(map(body, values))
+            return _first(values, body, True) is not None
         case Kind.FORALL:
-            return all(map(body, values))
+            return _first(values, body, False) is None
         case Kind.MAJORITY:
             return 2 * sum(map(body, values)) > max(0, values.stop - values.start)
         case Kind.COUNT | Kind.SUM:
             return sum(map(body, values))
         case Kind.FIRST:
-            return next(filter(body, values), values.stop)
+            return values.stop if (x := _first(values, body, True)) is None else x
         case Kind.LAST:
-            return next(filter(body, reversed(values)), values.start - 1)
+            return values.start - 1 if (x := _first(values[::-1], body, True)) is None else x
         case Kind.LEAST:
             return min(map(body, values), default=0)
         case Kind.GREATEST:
             return max(map(body, values), default=0)
 
 
+def _first(values: range, body: Callable[[int], Value], wanted: bool) -> int | None:
+    """A loop, since Python 3.12 lets calls through `any` and `all` nest only some hundreds deep."""
+    for x in values:
+        if body(x) == wanted:
+            return x
+    return None
+
+
 def out_of_range(subject: str, is_length: bool, found: int, start: int, end: int) -> FomajError:
     if is_length:
-        return FomajError(f"{subject}: a table of {found} entries is longer than the declared {end - 1}")
-    return FomajError(f"{subject}: {found} is outside the declared range {start}..{end}")
+        return FomajError(f"{subject}: a table of {found} entries is longer than the declared {_brief(end - 1)}")
+    return FomajError(f"{subject}: {_brief(found)} is outside the declared range {_brief(start)}..{_brief(end)}")
+
+
+def _brief(number: int) -> str:
+    """Python refuses to write out an integer of thousands of digits."""
+    return str(number) if abs(number) < 10**40 else f"{Decimal(number):.3e}"

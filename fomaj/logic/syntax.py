@@ -33,7 +33,7 @@ QUANTIFIERS = ("exists", "forall", "M", "half")
 AGGREGATES = ("count", "sum", "min", "max", "min_of", "max_of")
 RESERVED = frozenset(
     {*QUANTIFIERS, *AGGREGATES, "majority", "n", "w", "BIT", "true", "false", "not", "and", "xor", "or"}
-    | {"if", "then", "else", "in", "let", "repeat", "def", "accept", "alphabet", "import"}
+    | {"if", "then", "else", "in", "let", "def", "accept", "alphabet", "import"}
 )
 
 

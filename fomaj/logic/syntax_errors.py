@@ -51,6 +51,7 @@ _CONTEXTS = {
     r"\b(count|sum|min|max|min_of|max_of)\s*$": "an aggregate takes parentheses: `count(x. φ)`",
     r"\balphabet\s*$": 'write alphabet "ab", or alphabet ["the", "cat"]',
     r"\bimport\s+[\w:]+$": 'a file is imported by its path, in quotes: import "mine.fom"',
+    r"\brepeat\s+$": "a repetition is written `repeat k < c from z := s. t`",
     r"\btype\s+\w+\s*$": "write `type Name = T`",
     r"(?<![\w'])M[a-z]$": "put a space between `M` and its variable",
 }

@@ -160,6 +160,7 @@ FILES = [
     ("def x' := 1  def x'' := 2  def _y2 := 3  def φ := 4  def value := x' + x'' + _y2 + φ", {"": 10}),
     ("def caf\u00e9 := 1  def in\u0301 := 2  def value := cafe\u0301 + i\u0144", {"": 3}),
     ("def note := 1  def order := 2  def M' := 3  def sum2 := 4  def value := note + order + M' + sum2", {"": 10}),
+    ("def repeat := n < 2  def value := [repeat and n < 1, repeat <-> true]", {"a": (False, True)}),
     ("def abs(x) := 7  def len := 1  def letter(x) := 2  def value := abs(-1) + len + letter(0)", {"": 10}),
     ("def set(type) := type  def table := 2  def where := 3  def value := set(table) + where", {"": 5}),
     ("def value := from + type(record) where of := 1  from := of  type(as) := as  record := 2", {"": 3}),

@@ -45,6 +45,7 @@ SYNTAX = [
     ("alphabet ▸ab", "unexpected `ab`", 'alphabet "ab"'),
     ("import mine▸.fom", "unexpected `.`", "in quotes"),
     ("len([▸i > 2. i]) = 0", "starts at 0", "`i < t`"),
+    ("repeat ▸k from z := true. z", "unexpected `k`", "`repeat k < c"),
     ("type T = ▸3", "not a type", "`s..t`"),
 ]
 NAMES = [

@@ -38,6 +38,11 @@ def test_a_value_outside_its_declared_range_is_an_error(text, expected, engine):
         fomaj.parse(text).evaluate("value", string="abc", engine=engine)
 
 
+def test_an_error_about_a_huge_value_is_brief():
+    with pytest.raises(fomaj.FomajError, match=r"1.000e\+4500 is outside"):
+        fomaj.parse("def value: 0..1 := (10^250)^18").evaluate("value", engine="reference")
+
+
 def test_the_cases_use_every_word_and_symbol():
     texts = " ".join(text for text, _ in VALUES + FUNCTIONS)
     words = {*syntax.RESERVED, *sugar.BUILT_INS} - {"accept", "import"}
