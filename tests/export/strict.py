@@ -9,7 +9,23 @@ import numpy as np
 
 TOKEN = re.compile(r'\s*("(?:[^"\\\n]|\\.)*"|[A-Za-z_][A-Za-z0-9_]*|<->|->|:=|[()\[\],.:<=])')
 QUANTIFIERS = ("exists", "forall", "M")
-KEYWORDS = {*QUANTIFIERS, "not", "and", "or", "let", "in", "def", "accept", "w", "n", "BIT", "true", "false", "if", "xor"}
+KEYWORDS = {
+    *QUANTIFIERS,
+    "not",
+    "and",
+    "or",
+    "let",
+    "in",
+    "def",
+    "accept",
+    "w",
+    "n",
+    "BIT",
+    "true",
+    "false",
+    "if",
+    "xor",
+}
 KEYWORDS |= {"count", "sum", "min", "max", "min_of", "max_of", "half", "len", "powmod", "repeat", "import"}
 POSITION, FORMULA = "position", "bool"
 
@@ -104,7 +120,9 @@ class Reader:
                 self.sentence = self.of(FORMULA, self.expression({}))
 
     def of(self, wanted, found):
-        require(found[0] == wanted, f"a {found[0]} in the place of a {wanted}, before {self.tokens[self.at : self.at + 9]}")
+        require(
+            found[0] == wanted, f"a {found[0]} in the place of a {wanted}, before {self.tokens[self.at : self.at + 9]}"
+        )
         return found[1]
 
     def expression(self, scope, operators=("<->", "->", "or", "and")):
@@ -196,10 +214,10 @@ class Dense:
 
     def __init__(self, core, strings):
         self.core, self.strings, self.n, self.tables = core, strings, len(strings[0]), {}
+        for name, (_, body) in core.definitions.items():
+            self.tables[name] = self.table(body)
 
     def verdicts(self):
-        for name, (_, body) in self.core.definitions.items():
-            self.tables[name] = self.table(body)
         return np.broadcast_to(self.table(self.core.sentence)[1], len(self.strings)).tolist()
 
     def renamed(self, variables, array):
@@ -219,7 +237,9 @@ class Dense:
             case ("BIT", _, *variables):
                 return self.renamed(variables, (x >> np.minimum(y, 62) & 1 == 1)[None])
             case ("letter", variable, letter):
-                return [variable], np.array([[each == letter for each in string] for string in self.strings], dtype=bool)
+                return [variable], np.array(
+                    [[each == letter for each in string] for string in self.strings], dtype=bool
+                )
             case ("call", name, *arguments):
                 own, array = self.tables[name]
                 passed = dict(zip(self.core.definitions[name][0], arguments, strict=True))
