@@ -69,7 +69,7 @@ def norm(module: Any, place: str) -> Keys:
     if len(module.normalized_shape) != 1:
         raise inexpressible(place, "normalises across positions")
     vectors = {"gain": module.weight, "shift": module.bias}
-    return {"eps": module.eps} | {key: array(vector, place) for key, vector in vectors.items() if vector is not None}
+    return {"eps": float(module.eps)} | {key: array(own, place) for key, own in vectors.items() if own is not None}
 
 
 def activation(function: Any, place: str) -> str:

@@ -39,9 +39,7 @@ def source(state: Path | Mapping[Any, Any], description: Description) -> Source:
     description.require((*modules.REQUIRED, "heads", "norm", "activation", "eps"), "a state dict")
     pool = _Pool(tensors, name, description, width=tensors[prefixes[0] + _ATTENTION].shape[-1:].numel())
     encoder = [pool.layer(prefix) for prefix in prefixes]
-    if (found := re.fullmatch(r"(.*\.|)layers\.0\.", prefixes[0])) and f"{found[1]}norm.weight" in tensors:
-        # nn.TransformerEncoder's own last norm, unless the user places it.
-        encoder += [] if f"{found[1]}norm" in (description.readout or ()) else [pool.module(f"{found[1]}norm")]
+    encoder += pool.last_norm(prefixes[0])
     position = pool.position()
     embedding, output = pool.ends()
     pool.require_empty()
@@ -149,6 +147,15 @@ class _Pool:
             device="meta",
         )
         return self.filled(layer, prefix)
+
+    def last_norm(self, first_layer: str) -> list[Any]:
+        """That of an nn.TransformerEncoder, unless the user gives it a place."""
+        found = re.fullmatch(r"(.*\.|)layers\.0\.", first_layer)
+        name = f"{found[1]}norm" if found else ""
+        if f"{name}.weight" not in self.tensors or name in (self.description.readout or ()):
+            return []
+        self.notes.append(f"The LayerNorm {name} follows the last layer.")
+        return [self.module(name)]
 
     def module(self, name: str) -> Any:
         """An activation by its name, or else the LayerNorm or Linear that has these tensors."""

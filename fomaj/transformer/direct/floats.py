@@ -122,7 +122,8 @@ class MpfrFloats(Floats):
         self.below, self.above = (mpfr(1 + side * tolerance, 2 * p + 48) for side in (-1, 1))
 
     def to_pair(self, x: mpfr) -> Pair:
-        return self.rounding.round(*map(int, x.as_mantissa_exp()))
+        m, e = x.as_mantissa_exp()  # m has the p bits of the context
+        return (int(m), int(e)) if m else ZERO
 
     def from_pair(self, x: Pair) -> mpfr:
         m, e = x
