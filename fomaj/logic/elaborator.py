@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 from fomaj.errors import FomajError
 from fomaj.logic import constants, sugar
@@ -41,6 +40,7 @@ class Elaborator:
         self.module, self.letters, self.name = module, letters, module.qualified(name)
         self.resolver = Resolver(module, name)
         self.declared: dict[k.Var, k.Type] = {}
+        self.limits: dict[s.Expression, k.Expr] = {}  # a type is read at each use of a local definition
         self.uses: list[s.Name] = []  # of local definitions, that are being written out
         self.written_out = 0
 
@@ -53,7 +53,7 @@ class Elaborator:
         parameters = tuple(self._variable(formal.name, own) for formal, own in zip(head.formals, types, strict=True))
         scope: Scope = {parameter.name: parameter for parameter in parameters}
         body = self._with_locals(where, scope, lambda inner: self._result(head, inner, f"the result of {self.name}"))
-        result = self.type(head.result) if head.result else k.Type.plain(body.shape)
+        result = self.type(head.result) if head.result else _small(k.Type.plain(body.shape), head)
         return k.Definition(self.name, parameters, types, result, body, cached, head.span)
 
     # Types
@@ -82,12 +82,14 @@ class Elaborator:
         return _small(k.Type(k.RecordShape(record.name, names, shapes), parts=parts), record)
 
     def _limit(self, written: s.Expression) -> k.Expr:
+        if written in self.limits:
+            return self.limits[written]
         outside, self.resolver.in_type = self.resolver.in_type, True
         limit = self._of(INT, written, {})
         self.resolver.in_type = outside
         if self._closed(limit, written).reads_letters:
             raise written.span.error("a declared range cannot depend on the letters of the string")
-        return limit
+        return self.limits.setdefault(written, limit)
 
     def _closed(self, expr: k.Expr, written: s.Node) -> k.Definition:
         return k.Definition(self.name, (), (), k.Type(INT), expr, span=written.span)
@@ -212,24 +214,19 @@ class Elaborator:
         if not set(chain.operators) <= {"=", "!="}:
             raise chain.span.error("letters compare by `=` and `!=` only", "`letter(x)` is a number")
 
-        def side(written: s.Expression) -> k.Expr | str:
+        def side(written: s.Expression) -> k.Expr:
             match written:
                 case s.Text(letter):
-                    return self.letters.mention(letter, written)
+                    return sugar.Quoted(self.letters.mention(letter, written))
                 case s.Index(s.Name("w", ()), position):
                     return self._of(INT, position, scope)
                 case s.Name("w"):
                     return self._value(written, scope)  # which says how to write it
             raise written.span.error("a letter compares only with a letter", 'a letter is `w[x]`, or in quotes: "0"')
 
-        def equal(a: k.Expr | str, b: k.Expr | str) -> k.Expr:
-            if isinstance(a, str):
-                return k.Const(a == b) if isinstance(b, str) else k.Input(Query.HAS, (b,), a)
-            return equal(b, a) if isinstance(b, str) else k.Input(Query.SAME, (a, b))
-
-        tests = [equal(side(a), side(b)) for a, b in pairwise(chain.operands)]
-        signed = zip(chain.operators, tests, strict=True)
-        return sugar.conjunction([test if op == "=" else sugar.negation(test) for op, test in signed])
+        return sugar.comparisons(
+            chain.operators, [side(operand) for operand in chain.operands], sugar.letter_comparison
+        )
 
     def _binding(self, binding: s.Binding, scope: Scope) -> k.Expr:
         kind, scope = binding.kind, dict(scope)

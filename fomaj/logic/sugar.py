@@ -1,6 +1,7 @@
 """The abbreviations of the language, each as the kernel expression that it stands for."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
 
@@ -82,19 +83,44 @@ def comparison(relation: str, a: k.Expr, b: k.Expr) -> k.Expr:
     return prim(op, a, b) if relation.startswith("<") else prim(op, b, a)
 
 
-def comparisons(relations: Sequence[str], terms: Sequence[k.Expr]) -> k.Expr:
+@dataclass(frozen=True, eq=False)
+class Quoted(k.Expr):
+    """A letter in quotes, on its way to `letter_comparison`. No finished expression holds one."""
+
+    letter: str
+
+    def _shape(self) -> k.Shape:
+        return INT
+
+
+def letter_comparison(relation: str, a: k.Expr, b: k.Expr) -> k.Expr:
+    """Each side is a letter in quotes, or a position."""
+    equal: k.Expr
+    match a, b:
+        case Quoted(first), Quoted(second):
+            equal = k.Const(first == second)
+        case (Quoted(letter), position) | (position, Quoted(letter)):
+            equal = k.Input(k.Query.HAS, (position,), letter)
+        case _:
+            equal = k.Input(k.Query.SAME, (a, b))
+    return equal if relation == "=" else negation(equal)
+
+
+def comparisons(
+    relations: Sequence[str], terms: Sequence[k.Expr], compare: Callable[[str, k.Expr, k.Expr], k.Expr] = comparison
+) -> k.Expr:
     """A term in the middle is compared twice, and computed once. A long chain is halved, to keep it shallow."""
     if len(terms) > _LONGEST_FLAT_CHAIN:
         half = len(terms) // 2
 
         def halves(middle: k.Expr) -> k.Expr:
-            left = comparisons(relations[:half], [*terms[:half], middle])
-            return prim(Op.AND, left, comparisons(relations[half:], [middle, *terms[half + 1 :]]))
+            left = comparisons(relations[:half], [*terms[:half], middle], compare)
+            return prim(Op.AND, left, comparisons(relations[half:], [middle, *terms[half + 1 :]], compare))
 
         return naming(terms[half], halves)
     middles = {at: k.Var("t") for at in range(1, len(terms) - 1) if terms[at].parts}
     pairs = pairwise(middles.get(at, term) for at, term in enumerate(terms))
-    result = conjunction([comparison(relation, *pair) for relation, pair in zip(relations, pairs, strict=True)])
+    result = conjunction([compare(relation, *pair) for relation, pair in zip(relations, pairs, strict=True)])
     for at, var in middles.items():
         result = k.Let(var, terms[at], result)
     return result

@@ -160,6 +160,10 @@ def test_a_message_is_short_and_holds_no_control_characters():
         assert all(line.isprintable() and len(line) < 1100 for line in refusal(text))
 
 
+def test_quotes_that_stay_open_for_millions_of_letters():
+    assert "not closed" in refusal('w[0] = "' + "a" * 5_000_000)[-1]
+
+
 def test_a_file_without_a_sentence_loads_but_accepts_nothing():
     for text in ("", "# nothing", "def f := 1"):
         formula = fomaj.parse(text)
