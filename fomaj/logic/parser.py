@@ -74,7 +74,7 @@ def _derivation(source: Source) -> lark.Tree[lark.Token]:
     for token in parser.iter_parse():
         if len(stack) > _SYMBOLS_IN_A_LEVEL * MAX_NESTING:
             raise _too_deep(Span(source, token.start_pos or 0))
-    tree: lark.Tree[lark.Token] = parser.feed_eof(token)
+    tree: lark.Tree[lark.Token] = parser.feed_eof(token)  # type: ignore[no-untyped-call]
     return tree
 
 
