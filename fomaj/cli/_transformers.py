@@ -67,7 +67,8 @@ def following(shown: output.Progress) -> Progress:
             current, began = side, time.monotonic()
         seconds = time.monotonic() - began
         if seconds > 1 and fraction > 0:
-            shown.detail = f"{_SIDES[side]} {fraction:.0%}, about {duration(seconds * (1 / fraction - 1))} left"
+            left = max(seconds * (1 / fraction - 1), 1)
+            shown.detail = f"{_SIDES[side]} {fraction:.0%}, about {duration(left)} left"
 
     return follow
 

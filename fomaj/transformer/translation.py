@@ -9,8 +9,8 @@ from fractions import Fraction
 from pathlib import Path
 
 from fomaj._files import replacing, write_text
-from fomaj._tensors import write_tensors
-from fomaj.errors import FomajError
+from fomaj._tensors import TensorFile, write_tensors
+from fomaj.errors import FomajError, LimitError
 from fomaj.formula import Formula
 from fomaj.logic import kernel as k
 from fomaj.logic.loader import load_text
@@ -23,8 +23,10 @@ from fomaj.transformer.results import Number, Progress, reported
 from fomaj.transformer.sentence import write_sentence
 from fomaj.transformer.sentence.tables import Words
 
+_WIDEST_SAFE_DIGIT = 24  # sums of products of wider digits may pass a machine word
 _DATA_SUFFIX = ".safetensors"
 _DATA_FILE = f"sentence.fom{_DATA_SUFFIX}"
+_DATA_MARK = {"fomaj": "the constants of a sentence"}
 
 
 class Translation(Formula):
@@ -56,14 +58,19 @@ class Translation(Formula):
 
     def save(self, path: str | os.PathLike[str]) -> Path | None:
         """Writes the .fom file. A large model's weights go into `path` + ".safetensors", which is then returned."""
+        if self._scratch is None:
+            write_text(path, self.text)
+            return None
         data_file = Path(f"{os.fspath(path)}{_DATA_SUFFIX}")
-        if self._scratch is not None:
-            if os.path.exists(path) and not os.path.isfile(path):
-                raise FomajError(f"cannot write {path}: a sentence with a data file needs an ordinary file")
-            with replacing(data_file) as draft:
-                shutil.copyfile(Path(self._scratch.name) / _DATA_FILE, draft)
-        write_text(path, self._sentence.text(data_file.name))
-        return None if self._scratch is None else data_file
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise FomajError(f"cannot write {path}: a sentence with a data file needs an ordinary file")
+        if os.path.exists(data_file) and not _is_data_file(data_file):
+            raise FomajError(f"the weights of {path} would overwrite {data_file}, which no sentence wrote")
+        # Neither file takes its place until both are written.
+        with replacing(path) as text_draft, replacing(data_file) as data_draft:
+            shutil.copyfile(Path(self._scratch.name) / _DATA_FILE, data_draft)
+            text_draft.write_text(self._sentence.text(data_file.name), encoding="utf-8", newline="\n")
+        return data_file
 
     def value(self, string: str | Sequence[str], *, engine: str = "native", jobs: int | None = None) -> Number | None:
         """The transformer's value as the sentence computes it, or None where it is undefined."""
@@ -77,8 +84,14 @@ class Translation(Formula):
     def _verdict_and_value(
         self, tokens: Sequence[str], engine: str, jobs: int | None, progress: Progress | None = None
     ) -> tuple[bool, Number | None]:
-        with following_formula(self._model._spec, self._sentence.narrowing, len(tokens), progress):
-            accepted, width, values = self._evaluate(self._answer, (), tokens, engine, jobs)
+        try:
+            with following_formula(self._model._spec, self._sentence.narrowing, len(tokens), progress):
+                accepted, width, values = self._evaluate(self._answer, (), tokens, engine, jobs)
+        except LimitError as error:
+            if (width := self._evaluate(self._width.definition, (), tokens, "reference")) <= _WIDEST_SAFE_DIGIT:
+                raise
+            cause = f"at n = {len(tokens)}, {self.arithmetic} needs numbers so long that a digit has {width} bits"
+            raise LimitError(f"{error}\nhint: {cause}; try fewer bits, a shorter string or more --levels") from None
         if len(values) == 0:
             return bool(accepted), None
         is_exact = isinstance(self._arithmetic, Exact)
@@ -102,7 +115,7 @@ class Translation(Formula):
         unit = Fraction(1, denominator) if denominator else Fraction(0)
         return [[read_integer(entry, width) * unit for entry in row] for row in numerators]
 
-    def _call(self, name: str) -> k.Expr:
+    def _call(self, name: str) -> k.Call:
         return k.Call(self._program.definition(name), ())
 
 
@@ -129,9 +142,16 @@ def _store(tables: dict[str, Words]) -> tempfile.TemporaryDirectory[str]:
         scratch = tempfile.TemporaryDirectory(prefix="fomaj-", ignore_cleanup_errors=True)
     except OSError as error:
         raise FomajError(f"cannot make a temporary folder for the sentence's data: {error.strerror}") from None
-    write_tensors(Path(scratch.name) / _DATA_FILE, tables)
+    write_tensors(Path(scratch.name) / _DATA_FILE, tables, _DATA_MARK)
     tables.clear()
     return scratch
+
+
+def _is_data_file(path: Path) -> bool:
+    try:
+        return TensorFile(path).metadata == _DATA_MARK
+    except FomajError:
+        return False
 
 
 def _definition(name: str, *parts: k.Expr) -> k.Definition:

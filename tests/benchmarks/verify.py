@@ -16,29 +16,31 @@ LENGTHS = (64, 256, 1024)
 
 
 def command_seconds(*arguments):
-    began = time.perf_counter()
+    """By the clock, and of CPU."""
+    before = os.times()
     subprocess.run([sys.executable, "-m", "fomaj", "verify", *map(str, arguments)], check=True, capture_output=True)
-    return time.perf_counter() - began
+    after = os.times()
+    return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
 
 
 def sides_seconds(name, string, **arithmetic):
-    """The formula and the direct evaluation alone, on a length that neither has seen."""
+    """The CPU time of the formula and of the direct evaluation alone, at a length that neither has seen."""
     import fomaj
 
     model = fomaj.Transformer.load(MODELS / f"{name}.json")
     sentence = fomaj.translate(model, **arithmetic)
     sentence.value(string[:-1])
     model.run(string[:1], **arithmetic)
-    began = time.perf_counter()
+    began = time.process_time()
     formula = sentence.value(string)
-    middle = time.perf_counter()
+    middle = time.process_time()
     assert formula == model.run(string, **arithmetic).value
-    return middle - began, time.perf_counter() - middle
+    return middle - began, time.process_time() - middle
 
 
 def report(label, seconds, sides=None):
     alone = "" if sides is None else f"   formula {sides[0]:6.2f} s   direct {sides[1]:6.2f} s"
-    print(f"{label:<52}{seconds:6.2f} s{alone}", flush=True)
+    print(f"{label:<52}{seconds[0]:6.2f} s{seconds[1]:7.2f} s of CPU{alone}", flush=True)
 
 
 def main():

@@ -199,6 +199,9 @@ def test_the_data_file_is_saved_beside_the_sentence(large, tmp_path):
     spec_weights = (tmp_path / "weights.safetensors").read_bytes()
     for path in (tmp_path / "weights.fom", tmp_path / "out" / 'a "b".fom'):
         assert fomaj.translate(large, precision=24).save(path).name == f"{path.name}.safetensors"
+    fomaj.translate(large, precision=8).save(tmp_path / "weights.fom")
+    with pytest.raises(fomaj.FomajError, match="would overwrite"):
+        fomaj.translate(large, precision=24).save(tmp_path / "weights")
     assert (tmp_path / "weights.safetensors").read_bytes() == spec_weights
     (tmp_path / "out").rename(tmp_path / "moved")
     loaded = fomaj.load(tmp_path / "moved" / 'a "b".fom')
@@ -206,6 +209,17 @@ def test_the_data_file_is_saved_beside_the_sentence(large, tmp_path):
     verdicts = [large.accepts(string, precision=24) for string in strings]
     assert [loaded.accepts(string) for string in strings] == verdicts
     assert set(verdicts) == {False, True}
+
+
+def test_numbers_too_long_for_the_engine_are_explained(monkeypatch):
+    def overflowing(*_):
+        raise fomaj.LimitError("a term does not fit in 64 bits")
+
+    monkeypatch.setattr("fomaj.engine.machine.Machine.evaluate", overflowing)
+    with pytest.raises(fomaj.LimitError, match=r"64 bits\nhint: at n = 1, --precision 12000 needs .* more --levels"):
+        fomaj.translate(tiny(), precision=12000).value("a")
+    with pytest.raises(fomaj.LimitError, match=r"64 bits$"):
+        fomaj.translate(tiny(), precision=24).value("a")
 
 
 def test_models_and_sentences_can_be_sent_to_another_process():
