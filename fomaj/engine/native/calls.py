@@ -64,7 +64,7 @@ def define(e: Emitter, body: k.Expr) -> None:
         traits(body) & (LOOPS | CALLS)
         and inputs & {LENGTH, LETTERS}
         and all(p.is_scalar(each.shape) for each in (body, *definition.parameters))
-        and not traits(body) & ALLOCATES
+        and not traits(body) & traits(definition.body) & ALLOCATES  # the planner's own tables do not count
     )
     if not e.world.is_called(definition) or not (is_wanted or is_worthwhile):
         compute()
