@@ -1,6 +1,7 @@
 """Lemma 12b and the other elementary functions, against Arb."""
 
 import math
+import random
 from fractions import Fraction
 
 import gmpy2
@@ -11,6 +12,18 @@ from hypothesis import strategies as st
 from fomaj._values import Float
 from tests.library.harness import library
 from tests.library.oracle import ZERO, all_floats, floats, from_mpfr, integers, nearest, nearest_real, real, scaled
+
+# At 24 bits, these lie on either side of a tie.
+NEAR_TIES = [
+    ("exp", Float(-8514271, -23)),
+    ("exp", Float(-8820620, -23)),
+    ("exp", Float(10030532, -20)),
+    ("exp", Float(10273236, -20)),
+    ("Phi", Float(-8589269, -23)),
+    ("Phi", Float(-9904569, -23)),
+    ("Phi", Float(8505371, -24)),
+    ("Phi", Float(10213168, -24)),
+]
 
 
 def some_precisions(lib):
@@ -70,7 +83,43 @@ def test_the_error_of_phi_before_rounding(lib, data):
     p = data.draw(some_precisions(lib))
     bits = 2 * p + 16
     x = scaled(data.draw(floats(p, 2)), data.draw(st.sampled_from([-p - 9, -p, 2 - p, 4 - p, -p // 2 - 2])))
-    assert_close(lib("_normal::normal_distribution", x, bits, bits + 8), "Phi", x, bits)
+    assert_close(lib("_normal::_approximation", x, bits + 8), "Phi", x, bits)
+
+
+@given(st.data())
+def test_the_error_of_the_first_try_at_phi(data):
+    p = data.draw(st.sampled_from([2, 8, 24, 53]))
+    x = scaled(data.draw(floats(p, 1)), 2 - p)
+    assert_close(library()("_normal::_approximation", x, p + 18), "Phi", x, p + 10)
+
+
+def test_the_errors_of_exp_in_short_integers():
+    draw = random.Random(5)
+    with gmpy2.context(precision=100):
+        for _ in range(2000):
+            t = draw.getrandbits(41) | draw.choice([0, 2**29 - 2**20, 2**41 - 2**20])
+            found = library()("_short_exponential::_power_of_two", t)
+            assert abs(found - gmpy2.exp2(gmpy2.mpfr(t) / 2**41 + 41)) < 10
+            m, e = draw.randrange(1 - 2**24, 2**24), draw.choice([-12, -12, -13, -30, -100])
+            found = library()("_short_exponential::_binary_logarithm", m, e)
+            assert abs(found - m * gmpy2.exp2(e + 41) / gmpy2.const_log2()) < 3
+
+
+@pytest.mark.parametrize(("name", "x"), NEAR_TIES)
+def test_a_first_try_that_cannot_settle_the_rounding(name, x):
+    m, _ = real(name, x, 100)
+    beyond = Fraction(m, 2 ** (m.bit_length() - 24)) % 1
+    assert abs(beyond - Fraction(1, 2)) < Fraction(1, 2**19)
+    assert library()(f"elementary::{name}", x, 24) == nearest_real(name, x, 24)
+
+
+@pytest.mark.parametrize("name", ["exp", "Phi"])
+@settings(max_examples=30)
+@given(data=st.data())
+def test_an_argument_of_another_precision(name, data):
+    p, q = (data.draw(st.sampled_from([8, 24, 53])) for _ in range(2))
+    x = scaled(data.draw(floats(q, 3)), 2 - q)
+    assert library()(f"elementary::{name}", x, p) == nearest_real(name, x, p)
 
 
 @pytest.mark.parametrize("bits", [20, 64, 122])
@@ -78,7 +127,7 @@ def test_the_error_of_phi_where_its_pole_is_dropped(bits):
     reach = library()("_normal::_reach", bits + 8)
     for eighths in range(-8 * reach - 12, -8 * reach + 12):
         x = Float(eighths, -3)
-        assert_close(library()("_normal::normal_distribution", x, bits, bits + 8), "Phi", x, bits)
+        assert_close(library()("_normal::_approximation", x, bits + 8), "Phi", x, bits)
 
 
 @pytest.mark.parametrize("name", ["sin", "cos"])

@@ -150,6 +150,26 @@ def test_iterated_products(lib, data):
     assert lib("float::product", xs, p) == nearest(math.prod(x.as_fraction() for x in xs), p)
 
 
+@settings(max_examples=150)
+@given(st.data())
+def test_operands_of_other_precisions(lib, data):
+    p = data.draw(precisions(60))
+    operands = st.sampled_from([p, p + 1, 3 * p]) | precisions(60)
+    x, y, z = xs = [data.draw(operands.flatmap(lambda q: floats(q, 2 * p))) for _ in range(3)]
+    a, b, c = values = [each.as_fraction() for each in xs]
+    if lib.levels == 8:
+        assert lib("float::divide", x, y, p) == nearest(a / b if b else 0, p)
+    assert lib("float::add", x, y, p) == nearest(a + b, p)
+    assert lib("float::multiply", x, y, p) == nearest(a * b, p)
+    assert lib("float::total", xs, p) == nearest(a + b + c, p)
+    assert lib("float_dot", [x, z], [y, y], z, p) == exact_dot([x, z], [y, y], z, p)
+    assert lib("float::compare", x, y) == sign(a - b)
+    assert lib("float::first_maximum", xs) == values.index(max(values))
+    longer = Float(x.m << 30, x.e - 30) if x.m else x
+    assert lib("float::equal", x, longer) and lib("float::first_maximum", [longer, x]) == 0
+    assert lib("float::compare", x, Float(longer.m + 1, longer.e)) == -1
+
+
 def exact_dot(xs, ys, bias, p):
     products = [nearest(x.as_fraction() * y.as_fraction(), p) for x, y in zip(xs, ys, strict=False)]
     return nearest(sum(term.as_fraction() for term in [*products, bias]), p)
