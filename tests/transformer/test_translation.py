@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import pytest
@@ -105,6 +106,20 @@ def test_where_the_transformer_is_undefined_the_sentence_is_false(keys, defined)
     checks = assert_agrees(tiny(**keys), ["a" * n for n in range(4)], precision=8)
     assert [check.length for check in checks if check.accepted] == defined
     assert [check.length for check in checks if check.undefined is None and check.formula] == defined
+
+
+@pytest.mark.parametrize("options", [{"exact": True}, {"precision": 11}])
+@pytest.mark.parametrize("query", [0, 1])
+def test_every_kind_under_every_mask(query, options):
+    """With a query of 0 a whole window ties. The last block makes the output depend on every position."""
+    kinds = ["average-hard", "leftmost-hard", "rightmost-hard", *["softmax"] * ("precision" in options)]
+    heads = [
+        head(kind=kind, mask=mask, query={"weight": [[query]]}, value={"weight": [[k + 1]]})
+        for k, (kind, mask) in enumerate(product(kinds, ["none", "causal", "strict", "anticausal", "antistrict"]))
+    ]
+    averaging = [head(query={"weight": [[0]]})]
+    layers = [{"type": "attention", "kind": "average-hard", "heads": own} for own in (heads, averaging)]
+    assert_agrees(tiny(layers=layers), ["a", "ba", "abbabaab", "bbabaaabbabab"], **options)
 
 
 @pytest.mark.parametrize("precision", [2, 3, 113])
