@@ -27,6 +27,9 @@ def float_pairs(xs: Floats, p: Precision) := [i < len(xs), j < len(xs).
                      total([x, y], p), product([x, y], p), compare(x, y))]
 
 def float_dot(xs, ys: Floats, bias: Float, p: Precision) := dot(vector(xs, p), vector(ys, p), bias, p)
+
+def repeated(x: Float, terms: Size, bias: Float, p: Precision) := [total(xs, p), float_dot(xs, xs, bias, p)]
+  where xs := [j < terms. x]
 """
 MODULES = ("digits", "natural", "integer", "rational", "float", "elementary")
 CODECS = {

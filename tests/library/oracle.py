@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
+from random import Random
 
 import gmpy2
 from flint import arb, ctx, fmpq
@@ -91,28 +92,35 @@ def nearest_real(name, argument, p):
     return nearest(m, p, e)
 
 
-@st.composite
-def naturals(draw, bits):
+def _natural(draw, bits):
     """Of exactly so many bits, often with the long runs of ones and zeros that carries and ties need."""
-    edges = draw(st.lists(st.integers(0, bits), max_size=4))
-    noise = draw(st.just(0) | st.integers(0, 3) | st.randoms(use_true_random=True).map(lambda r: r.getrandbits(bits)))
-    for edge in edges:
-        noise ^= (1 << edge) - 1
-    return (noise | 1 << bits >> 1) % (1 << bits)
+    number = draw.choice([0, draw.randrange(4), draw.getrandbits(bits)])
+    for _ in range(draw.randrange(4)):
+        number ^= (1 << draw.randint(0, bits)) - 1
+    return (number | 1 << bits >> 1) % (1 << bits)
 
 
-def integers(most_bits):
-    sizes = st.integers(0, most_bits) | st.sampled_from([16, 24, 26, 32, 48, 52, 72]).filter(lambda b: b <= most_bits)
-    return st.builds(lambda side, size: side * size, st.sampled_from([1, -1]), sizes.flatmap(naturals))
+def _integer(draw, most_bits):
+    bits = draw.choice([draw.randint(0, most_bits), draw.randint(0, 3), draw.choice([16, 24, 26, 32, 48, 52, 72])])
+    return draw.choice([1, -1]) * _natural(draw, min(bits, most_bits))
 
 
-def floats(p, reach):
-    """With exponents from -reach to reach, as far as the format has them."""
-    exponents = st.integers(max(-reach, -(2**p)), min(reach, 2**p - 1))
-    nonzero = st.builds(lambda side, m, e: Float(side * m, e), st.sampled_from([1, -1]), naturals(p), exponents)
-    return st.one_of(*[nonzero] * 3, nonzero.map(lambda x: ZERO if x.e % 4 == 1 else x))
+def random_float(draw, p, reach):
+    """With an exponent from -reach to reach, as far as the format has them."""
+    e = draw.randint(max(-reach, -(2**p)), min(reach, 2**p - 1))
+    return Float(draw.choice([1, -1]) * _natural(draw, p), e) if draw.randrange(16) else ZERO
 
 
+@cache
+def seeded(make, *arguments):
+    """Hypothesis chooses the seed alone: choosing every run of bits would take it longer than the tests take."""
+    return st.integers(0, 2**32).map(lambda seed: make(Random(seed), *arguments))
+
+
+naturals, integers, floats = (partial(seeded, make) for make in (_natural, _integer, random_float))
+
+
+@cache
 def precisions(most):
     usual = [p for p in (2, 3, 8, 15, 16, 17, 23, 24, 25, 26, 27, 48, 53, 113, 200) if p <= most]
     return st.sampled_from(usual) | st.integers(2, most)

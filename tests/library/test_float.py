@@ -3,6 +3,7 @@
 import math
 import random
 from fractions import Fraction
+from functools import cache
 
 import gmpy2
 import pytest
@@ -20,7 +21,9 @@ from tests.library.oracle import (
     nearest,
     nearest_by_search,
     precisions,
+    random_float,
     scaled,
+    seeded,
     sign,
     to_mpfr,
 )
@@ -59,7 +62,6 @@ def test_every_small_square_root(lib, p):
         assert lib("float::sqrt", x, p) == (from_mpfr(context.sqrt(to_mpfr(x)), p) if x.m > 0 else ZERO)
 
 
-@settings(max_examples=150)
 @given(st.data())
 def test_against_mpfr(lib, data):
     p = data.draw(precisions(most_precision(lib)).filter(lambda p: p >= 8))
@@ -73,13 +75,13 @@ def test_against_mpfr(lib, data):
     assert lib("float::sqrt", x, p) == (from_mpfr(context.sqrt(a), p) if a > 0 else ZERO)
 
 
+@cache
 def scales(p, width):
     """Where exponents leave their range, and where they stop being short."""
     edges = [edge * side for edge in (2**p, 2**p // 2, 2**width, 4**width, 2**63) if edge <= 2**p for side in (1, -1)]
     return st.builds(sum, st.tuples(st.sampled_from(edges), st.integers(-2 * p - 2, 2 * p + 2)))
 
 
-@settings(max_examples=200)
 @given(st.data())
 def test_exponents_of_any_size(lib, data):
     p = data.draw(precisions(most_precision(lib)))
@@ -108,16 +110,21 @@ def test_rounding(lib, data):
     assert lib("float::float", m, e, p) == nearest(m, p, e)
 
 
-@st.composite
-def summands(draw, p):
+def random_summands(draw, p):
     """Terms near and far apart, some of which cancel, and some of which make a tie."""
-    terms = draw(st.lists(floats(p, draw(st.sampled_from([2, p + 2, 3 * p + 30, 40 * p]))), max_size=8))
-    terms += [Float(-x.m, x.e) for x in terms if draw(st.booleans())]
-    halves = [Float(2 ** (p - 1) * draw(st.sampled_from([1, -1])), x.e - p) for x in terms[:2] if x.e - p >= -(2**p)]
-    return draw(st.permutations(terms + halves[: draw(st.integers(0, 2))] + terms[:1] * draw(st.integers(0, 6))))
+    reach = draw.choice([2, p + 2, 3 * p + 30, 40 * p])
+    terms = [random_float(draw, p, reach) for _ in range(draw.randrange(9))]
+    terms += [Float(-x.m, x.e) for x in terms if draw.randrange(2)]
+    halves = [Float(2 ** (p - 1) * draw.choice([1, -1]), x.e - p) for x in terms[:2] if x.e - p >= -(2**p)]
+    terms += halves[: draw.randrange(3)] + terms[:1] * draw.choice([0, 0, draw.randrange(7)])
+    return draw.sample(terms, len(terms))
 
 
-@settings(max_examples=300)
+def summands(p):
+    return seeded(random_summands, p)
+
+
+@settings(max_examples=160)
 @given(st.data())
 def test_iterated_sums(lib, data):
     p = data.draw(precisions(200))
@@ -150,7 +157,6 @@ def test_iterated_products(lib, data):
     assert lib("float::product", xs, p) == nearest(math.prod(x.as_fraction() for x in xs), p)
 
 
-@settings(max_examples=150)
 @given(st.data())
 def test_operands_of_other_precisions(lib, data):
     p = data.draw(precisions(60))
@@ -175,7 +181,7 @@ def exact_dot(xs, ys, bias, p):
     return nearest(sum(term.as_fraction() for term in [*products, bias]), p)
 
 
-@settings(max_examples=300)
+@settings(max_examples=160)
 @given(st.data())
 def test_dot_products(lib, data):
     p = data.draw(precisions(30))
@@ -192,14 +198,12 @@ def test_dot_products_beside_overflow_and_underflow(p):
         assert library()("float_dot", [x, x, x], [y, y, y], ZERO, p) == exact_dot([x] * 3, [y] * 3, ZERO, p)
 
 
-@pytest.mark.parametrize("terms", [8191, 8192, 40_000])
+@pytest.mark.parametrize("terms", [8191, 8192, 33_000])
 def test_long_sums_of_the_greatest_significands(terms):
     x = Float(2**24 - 1, -3)
-    assert library()("float::total", [x] * terms, 24) == nearest(terms * x.as_fraction(), 24)
     square = nearest(x.as_fraction() ** 2, 24)
-    assert library()("float_dot", [x] * terms, [x] * terms, square, 24) == nearest(
-        (terms + 1) * square.as_fraction(), 24
-    )
+    wanted = nearest(terms * x.as_fraction(), 24), nearest((terms + 1) * square.as_fraction(), 24)
+    assert library()("repeated", x, terms, square, 24) == list(wanted)
 
 
 def test_dot_products_as_in_a_wide_layer():

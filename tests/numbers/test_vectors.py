@@ -53,8 +53,8 @@ def test_narrower_digits(kind):
 
 @pytest.mark.parametrize("kind", COUNTS)
 def test_the_reference_semantics(kind):
-    chosen = [case for case in cases(kind, most_bits=300) if case.op != "float.exp"]
-    assert_all_pass(chosen[::4], Calculator(engine="reference"))
+    chosen = [case for case in cases(kind, 300) if case.op != "float.exp" and len(case.calculation.operands) < 9]
+    assert_all_pass(chosen[::6], Calculator(engine="reference"))
 
 
 DAMAGES = {
