@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,6 +39,11 @@ class Formula:
 
     def __repr__(self) -> str:
         return f"<Formula {self._program.main.source.name}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process loads the text again, and needs the same imports and data files."""
+        main = self._program.main
+        return _from_text, (main.source.text, main.source.name, main.folder.absolute())
 
     @property
     def alphabet(self) -> tuple[str, ...] | None:
@@ -146,6 +152,10 @@ def _plain(value: k.Value) -> k.Value:
     if isinstance(value, tuple | np.ndarray):
         return tuple(map(_plain, value))
     return int(value) if isinstance(value, np.integer) else value
+
+
+def _from_text(text: str, name: str, folder: Path) -> Formula:
+    return Formula(load_text(text, name, folder))
 
 
 def parse(text: str) -> Formula:
