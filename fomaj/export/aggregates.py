@@ -1,4 +1,4 @@
-"""Quantifiers and aggregates. A variable over a range becomes one variable over the positions for each of its digits."""
+"""Quantifiers and aggregates. A variable over a range becomes one over the positions for each of its digits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fomaj.export.schemas import Form
+from fomaj.export.schemas import Form, bottom_up
 
 BOUND = -1
 
@@ -92,14 +92,5 @@ def parts(formula: Core, bound: Hashable = None) -> list[Core]:
     return [Core(shape, tuple([names[i] for i in own])) for shape, own in formula.shape.parts]  # type: ignore[call-overload]
 
 
-def shapes(root: Shape) -> Iterator[Shape]:
-    """Each once, after its parts."""
-    seen, pending = {root}, [(root, iter(root.parts))]
-    while pending:
-        for each, _ in pending[-1][1]:
-            if each not in seen:
-                seen.add(each)
-                pending.append((each, iter(each.parts)))
-                break
-        else:
-            yield pending.pop()[0]
+def shapes(root: Shape) -> list[Shape]:
+    return bottom_up(root, lambda shape: [part.shape for part in shape.parts])

@@ -51,7 +51,7 @@ def definition(name: str, variables: Sequence[str], body: s.Expression) -> s.Def
 @room_to_recurse()
 def written(sentence: Core, taken: names.Names) -> tuple[list[s.Item], s.Expression]:
     """Definitions for the shapes that are shared or that a schema gave, and the sentence in terms of them."""
-    order = list(core.shapes(sentence.shape))
+    order = core.shapes(sentence.shape)
     uses = Counter(part.shape for shape in order for part in shape.parts)
     named: dict[Shape, str] = {}
     depths: dict[Shape, int] = {}

@@ -13,11 +13,13 @@ from fomaj.export.latex import latex
 from fomaj.export.lowering import lower
 from fomaj.export.names import Names
 from fomaj.logic import syntax as s
+from fomaj.logic.limits import MAX_DEPTH, MAX_SOURCE_BYTES
 from fomaj.logic.loader import Program
 from fomaj.logic.printer import print_file
 
 MAX_CORE_SIZE = 2_000_000
 MAX_CONSTANTS_SIZE = 20_000_000
+_HINT = "hint: `export --to schemas` writes each definition only once"
 
 
 def export(program: Program, to: str, length: int | None, accepts: Accepts) -> str:
@@ -34,15 +36,21 @@ def export(program: Program, to: str, length: int | None, accepts: Accepts) -> s
     if core_text.is_core(program.tree):
         return print_file(program.tree)
     alphabet = [item for item in program.tree.items if isinstance(item, s.Alphabet)]
-    return print_file(s.File((*alphabet, *(_core if to == "core" else _schemas)(program, accepts))))
+    items = (*alphabet, *(_core if to == "core" else _schemas)(program, accepts))
+    text = print_file(s.File(items))
+    if to == "core" and (len(text.encode()) > MAX_SOURCE_BYTES or measures.nesting(items) > MAX_DEPTH):
+        raise LimitError(
+            f"the core sentence has a size of {measures.size_of(items):,}, and is too long or too deep to be read back "
+            f"(the limits are {MAX_SOURCE_BYTES >> 20} MiB and a depth of {MAX_DEPTH:,})\n{_HINT}"
+        )
+    return text
 
 
 def _expanded(program: Program) -> Core:
     sentence = lower(program.sentence(), program.alphabet)
     if (size := measures.of_schemas(sentence).size) > MAX_CORE_SIZE:
         raise LimitError(
-            f"the core sentence has a size of up to {_rounded_up(size)}, and the limit is {MAX_CORE_SIZE:,}\n"
-            "hint: `--to schemas` writes each definition only once"
+            f"the core sentence has a size of up to {_rounded_up(size)}, and the limit is {MAX_CORE_SIZE:,}\n{_HINT}"
         )
     return expand(sentence)
 

@@ -1,6 +1,7 @@
 """A file in the notation of the papers. It needs only amsmath, and MathJax and KaTeX show it too."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from fomaj.logic import syntax as s
@@ -14,14 +15,9 @@ _OPERATORS = {
 }
 _QUANTIFIERS = {"exists": r"\exists", "forall": r"\forall", "M": r"\mathsf{M}", "half": r"\mathsf{M}^{\ge}"}
 _WORDS = {"true": r"\top", "false": r"\bot", "BIT": r"\mathsf{BIT}"}
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon varphi chi "  # noqa: SIM905
-        "psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega".split(),
-        strict=True,
-    )
-)
+# The Greek letters that LaTeX knows by their Unicode names.
+_GREEK = {c: unicodedata.name(c).split()[-1].replace("LAMDA", "LAMBDA").lower() for c in "αβγδεζηθικλμνξπρστυφχψω"}
+_GREEK |= {c: _GREEK[c.lower()].title() for c in "ΓΔΘΛΞΠΣΦΨΩ"}
 # Each stands for itself in a formula, whatever follows. No dollar sign is left, since a notebook would stop at it.
 _ESCAPES = {
     **{c: f"\\{c}" for c in "#%&_{}"},

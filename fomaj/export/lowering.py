@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from fomaj.errors import FomajError, LimitError
 from fomaj.export import aggregates, binary, data, gadgets, values, words
@@ -20,6 +20,7 @@ from fomaj.logic.primitives import MEANING
 
 MAX_STEPS = 500_000
 
+_V = TypeVar("_V")
 # A local definition is lowered when it is first used.
 Scope: TypeAlias = dict[k.Var, Value | Callable[[], Value]]
 
@@ -57,18 +58,17 @@ class _Lowering:
         return self._value(expr, scope).node
 
     def _term(self, expr: k.Expr, scope: Scope) -> Term:
-        assert isinstance(term := self._value(expr, scope), Term)
-        return term
+        return _as(Term, self._value(expr, scope))
 
     def _value(self, expr: k.Expr, scope: Scope) -> Value:
         self._steps += 1
-        if self._steps > MAX_STEPS:
+        if self._steps + (_written_out(expr) if isinstance(expr, k.Repeat) else 0) > MAX_STEPS:
             raise LimitError(f"with each repetition written out, the sentence has more than {MAX_STEPS:,} parts")
         match expr:
             case k.Var():
                 return found() if callable(found := scope[expr]) else found
-            case k.Const(value):
-                return _constant(value)
+            case k.Const(constant):
+                return _constant(constant)
             case k.Prim(op, operands):
                 return self._primitive(op, operands, scope)
             case k.Input(Query.LENGTH):
@@ -96,12 +96,12 @@ class _Lowering:
                     constants.identity, "constants", [], [], lambda: data.constant_table(constants)
                 )
             case k.Index(table) | k.Length(table):
-                assert isinstance(whole := self._value(table, scope), Table)
+                whole = _as(Table, self._value(table, scope))
                 return values.index(whole, self._term(expr.index, scope)) if isinstance(expr, k.Index) else whole.length
             case k.Record(_, fields):
                 return values.record([self._value(each, scope) for each in fields])
             case k.Field(record, place):
-                assert isinstance(bundle := self._value(record, scope), Record)
+                bundle = _as(Record, self._value(record, scope))
                 return values.read(sc.part(bundle.node, place), bundle.layout.fields[place])
             case k.Repeat(times, step, state, initial, body):
                 result = self._value(initial, scope)
@@ -129,9 +129,8 @@ class _Lowering:
         return Truth(result) if isinstance(result := _ON_TERMS[op](*terms), Node) else result
 
     def _power_modulo(self, *operands: Term) -> Term:
-        result = self._call(gadgets.library().definition("power_modulo"), operands)
-        assert isinstance(result, Term)
-        return t.within(result, Interval.of(0, operands[2].layout.high - 1 | 0))
+        result = _as(Term, self._call(gadgets.library().definition("power_modulo"), operands))
+        return t.within(result, Interval.of(0, (operands[2].layout.high - 1) | 0))
 
     # The string
 
@@ -204,11 +203,8 @@ class _Lowering:
     def _limits(self, declared: k.Type) -> list[Term]:
         """The least and the greatest integer, or length, of a type that has an end."""
         assert declared.end is not None
-        found = []
-        for limit in (declared.start or k.ZERO, k.prim(Op.SUB, declared.end, k.ONE)):
-            assert isinstance(term := self._abbreviated(limit, "limit", [], [], partial(self._value, limit, {})), Term)
-            found.append(term)
-        return found
+        limits = declared.start or k.ZERO, k.prim(Op.SUB, declared.end, k.ONE)
+        return [_as(Term, self._abbreviated(each, "limit", [], [], partial(self._value, each, {}))) for each in limits]
 
     def _declared(self, declared: k.Type, given: Layout) -> Layout:
         """The layout of a parameter. The argument decides what the type leaves open."""
@@ -244,6 +240,17 @@ class _Lowering:
         return values.table(length, lambda index: self._clamped(value.entry(index), declared.parts[0]))
 
 
+def _as(wanted: type[_V], value: Value) -> _V:
+    assert isinstance(value, wanted)
+    return value
+
+
+def _written_out(expr: k.Expr) -> int:
+    """The parts of an expression, with a copy of a repetition's body for each step."""
+    sizes = [_written_out(part) for part in expr.parts]
+    return 1 + sum(sizes[:-1]) + sum(sizes[-1:]) * (expr.times if isinstance(expr, k.Repeat) else 1)
+
+
 def _constant(value: int) -> Value:
     return Truth(sc.truth(value)) if isinstance(value, bool) else t.constant(value)
 
@@ -267,8 +274,7 @@ def _aggregate(kind: Kind, over: aggregates.Range, body: Callable[[Term], Value]
         return body(x).node
 
     def summand(x: Term) -> Term:
-        assert isinstance(term := body(x), Term)
-        return term
+        return _as(Term, body(x))
 
     match kind:
         case Kind.EXISTS:

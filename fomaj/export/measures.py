@@ -79,6 +79,22 @@ def of_core(items: Iterable[s.Item]) -> Measures:
     return Measures(size_of(listed), depths["accept"], widest)
 
 
+@room_to_recurse()
+def nesting(items: Iterable[s.Item]) -> int:
+    """Of a file in the core: no less than the loader finds in any definition, with all that it calls."""
+    depths: dict[str, int] = {}
+
+    def depth(written: s.Node) -> int:
+        if isinstance(written, s.Name):
+            return 2 + depths.get(written.name, 0)
+        is_negating = isinstance(written, s.Chain) and written.operators[0] in ("->", "<->")
+        return 1 + is_negating + max([depth(each) for each in s.children(written)], default=0)
+
+    for item in items:
+        depths[item.head.name if isinstance(item, s.Definition) else "accept"] = depth(item)
+    return max(depths.values())
+
+
 def _variables(operands: Iterable[s.Node]) -> Iterator[str]:
     for each in operands:
         variable = each.index if isinstance(each, s.Index) else each
@@ -97,7 +113,6 @@ class _Summary:
     variables: int  # besides those that are free in the arguments
 
 
-@room_to_recurse()
 def of_schemas(sentence: Schema) -> Measures:
     """Upper bounds for the expansion, in time that is linear in the schemas.
 
@@ -116,7 +131,7 @@ def _summary(schema: Schema, summaries: dict[Schema, _Summary]) -> _Summary:
         return _Summary(schema.stated_size, dict.fromkeys([None, *schema.parameters], Depth()), 0)
     size = variables = 0
     reaches: dict[Node, _Reach] = {}
-    for node in sc.nodes(schema.body):
+    for node in schema.nodes:
         variables = max(variables, len(node.free))
         below = [(Depth(), reaches[part]) for part in node.parts]
         if node.form is Form.CALL:

@@ -57,7 +57,7 @@ class _Body:
     def __init__(self, file: _File, schema: Schema) -> None:
         self._file, self._schema = file, schema
         self._text: dict[Node, s.Expression] = {each: s.Name(f"P{at}") for at, each in enumerate(schema.parameters)}
-        self._order = list(sc.nodes(schema.body))
+        self._order = schema.nodes
         self._variables: dict[Variable, s.Name] = {}
         self._binder: dict[Variable, Node] = {}
         self._locals: dict[Node | None, list[s.Local]] = {}

@@ -6,11 +6,14 @@ be shared, but each variable is bound by one node only. So a body is used at oth
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, cached_property
-from typing import Any
+from operator import attrgetter
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
 
 
 class Form(Enum):
@@ -93,6 +96,10 @@ class Schema:
     @cached_property
     def body(self) -> Node:
         return self.write()
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return bottom_up(self.body, attrgetter("parts"))
 
     def __call__(self, *arguments: Node, at: Variables = ()) -> Node:
         assert [argument.kind for argument in arguments] == [parameter.kind for parameter in self.parameters], self.name
@@ -218,29 +225,24 @@ def parts(whole: Node) -> list[Node]:
     return [part(whole, place) for place in range(len(whole.kind.parts))]
 
 
-def nodes(root: Node) -> Iterator[Node]:
-    """Each node once, after its parts. It does not enter the schemas that are called."""
-    seen, pending = {root}, [(root, iter(root.parts))]
+def bottom_up(root: _T, parts_of: Callable[[_T], Iterable[_T]]) -> list[_T]:
+    """All that the root reaches, each once and after its parts."""
+    found, seen, pending = [], {root}, [(root, iter(parts_of(root)))]
     while pending:
         for each in pending[-1][1]:
             if each not in seen:
                 seen.add(each)
-                pending.append((each, iter(each.parts)))
+                pending.append((each, iter(parts_of(each))))
                 break
         else:
-            yield pending.pop()[0]
+            found.append(pending.pop()[0])
+    return found
 
 
 def needed(root: Schema) -> list[Schema]:
     """The schemas that one needs, and itself, each after all that it calls."""
-    found: dict[Schema, None] = {}
 
-    def visit(each: Schema) -> None:
-        if each.stated_size is None:
-            for node in nodes(each.body):
-                if node.form is Form.CALL and node.label not in found:
-                    visit(node.label)
-        found[each] = None
+    def callees(each: Schema) -> list[Schema]:
+        return [] if each.stated_size else [node.label for node in each.nodes if node.form is Form.CALL]
 
-    visit(root)
-    return list(found)
+    return bottom_up(root, callees)

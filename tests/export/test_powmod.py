@@ -10,7 +10,8 @@ from fomaj.logic.printer import print_file
 
 GIVEN = {
     "A": "def _tiny_power(a, e, q, room) := powmod(a, e, q)",
-    "B": "def _tiny_product(X: table of int, q, room) := repeat j < 400 from y := 1. if j < len(X) then y * (X[j] % q) % q else y",
+    "B": """def _tiny_product(X: table of int, q, room) :=
+        repeat j < 400 from y := 1. if j < len(X) then y * (X[j] % q) % q else y""",
     # A level must not ask for more factors than the one below can take.
     "C": """def _short_product(X: table of int, p, room) :=
         if len(X) > 2 * bitlen(p) + 3 then -1 else repeat j < 32 from y := 1. if j < len(X) then y * X[j] % p else y""",

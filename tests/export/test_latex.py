@@ -1,0 +1,69 @@
+"""LaTeX, as a file and in a notebook."""
+
+import json
+import random
+import re
+
+import pytest
+
+import fomaj
+from fomaj.logic.loader import library_folder
+from tests.logic.sentences import sample
+
+
+def sentence(text):
+    return re.search(r"w &\\models (.*)", fomaj.parse(text).export("latex"))[1]
+
+
+def assert_balanced(latex):
+    partners, pending = {"}": "{", r"\right": r"\left", r"\end": r"\begin"}, []
+    for token in re.findall(r"\\[a-zA-Z]+|\\.|.", latex):
+        if token in partners.values():
+            pending.append(token)
+        elif token in partners:
+            assert pending.pop() == partners[token]
+    assert not pending
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('M x. w[x] = "a" -> not BIT(x, x)', r"\mathsf{M} x.\, Q_{\mathtt{a}}(x) \rightarrow \lnot \mathsf{BIT}(x, x)"),
+        ("(exists x1 < n. true) and false", r"\left(\exists x_{1} < n.\, \top\right) \land \bot"),
+        ("not n = 1", r"\lnot \left(n = 1\right)"),
+        ("count(x in 1..n. Q_a(x)) >= 2", r"\#\{x \in [1, n) : Q_{\mathtt{a}}(x)\} \ge 2"),
+        ("2 * n // (n - 1) = 0", r"\left\lfloor 2 \cdot n / \left(n - 1\right) \right\rfloor = 0"),
+        ("n % 3 * 2 + 1 = 0", r"\left(n \bmod 3\right) \cdot 2 + 1 = 0"),
+        ("n % 3 + 1 = 0", r"\left(n \bmod 3\right) + 1 = 0"),
+        ("sum(x. x + 1) * 2 = (-n)^2", r"\left(\sum_{x} \left(x + 1\right)\right) \cdot 2 = {\left(-n\right)}^{2}"),
+        ("exists φ. φ = n", r"\exists {\phi}.\, {\phi} = n"),
+    ],
+)
+def test_notation(text, expected):
+    assert sentence(text) == expected
+
+
+def test_every_construct_is_balanced():
+    formulas = [fomaj.parse(sample(random.Random(seed)).text) for seed in range(30)]
+    for formula in [*formulas, *[fomaj.load(library_folder() / name) for name in ("sizes.fom", "natural.fom")]]:
+        assert_balanced(formula.export("latex"))
+
+
+@pytest.mark.parametrize("letter", [r"\input{x}", "}$$<b>%", "#&_^~ '`\"", "\n\x1b", "é漢", r"\end{aligned}"])
+def test_users_text_stays_text(letter):
+    quoted = json.dumps(letter)
+    shown = fomaj.parse(f"alphabet [{quoted}] def a_é'(x) := w[x] = {quoted} accept exists x. a_é'(x)")._repr_latex_()
+    inside = shown.removeprefix("$$\\begin{aligned}").removesuffix("\\end{aligned}$$")
+    assert_balanced(inside)
+    assert inside.isascii() and not re.search(r"[$\x00-\x09\x0b-\x1f]|(?<!\\)[%#]|<b", inside)
+    allowed = "Sigma mathtt mathrm models exists backslash sim hat sqcup langle rangle"
+    assert set(re.findall(r"\\([a-zA-Z]+)", inside)) <= set(allowed.split())
+
+
+def test_a_notebook_shows_the_ends_of_a_long_file():
+    formula = fomaj.parse(
+        "".join(f"def f{i} := {i}\n" for i in range(100)) + f"accept {list(range(1000, 1100))}[n] = 1"
+    )
+    shown, whole = formula._repr_latex_(), formula.export("latex")
+    assert all(part in shown for part in ("f_{0}", "f_{99}", r"\vdots", r"1009, \ldots, 1099"))
+    assert all(part in whole and part not in shown for part in ("f_{50}", "1050"))
