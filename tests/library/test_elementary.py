@@ -188,10 +188,10 @@ def test_the_error_of_a_series(lib, data):
     x = data.draw(st.integers(0, one // 4) | st.just(one // 4))
     units, _ = lib("_series::series", [(a, places) for a in terms], (x, places), alternating)
     exact = sum(a * Fraction(-x if alternating else x, one) ** j for j, a in enumerate(terms))
-    assert abs(units - exact) < 8 * (lib.levels + 1)
+    assert abs(units - exact) < 8 * (lib("sizes::series_levels") + 1)
 
 
 def test_a_series_longer_than_all_cheap_levels_reach():
     one = 1 << 24
-    units, _ = library()("_series::series", [(one, 1)] * 300, (one // 4, 1), False)
-    assert abs(units - Fraction(4 * one, 3)) < 72
+    units, _ = library()("_series::series", [(one, 1)] * 4200, (one // 4, 1), False)
+    assert abs(units - Fraction(4 * one, 3)) < 8 * 13

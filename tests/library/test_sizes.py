@@ -1,6 +1,7 @@
 """The digit width grows with the capacity, `sizes` asks for enough of it, and past it there is an error."""
 
 import math
+from bisect import bisect_left
 from fractions import Fraction
 
 import pytest
@@ -32,12 +33,14 @@ def test_one_sentence_is_right_while_its_width_changes():
 
 
 def greatest_that_fits(lib, need, *others):
-    return max(size for size in range(2, 12_000, 2) if lib(f"sizes::{need}", size, *others, engine="reference") < ROOM)
+    return bisect_left(range(ROOM), ROOM, key=lambda size: lib(f"sizes::{need}", size, *others, engine="reference")) - 1
 
 
-@pytest.mark.parametrize("levels", [1])
-def test_the_capacity_that_sizes_asks_for_is_enough(levels):
-    lib = library(levels, NARROW)
+def test_the_capacity_that_sizes_asks_for_is_enough():
+    lib = library(1, NARROW)
+    bits = greatest_that_fits(lib, "for_integers")
+    assert lib("integer::product", [2**bits - 1, *[1] * (bits - 1)]) == 2**bits - 1
+    assert lib("integer::product", [2**bits - 1] * 9 + [0]) == 0
     bits = greatest_that_fits(lib, "for_division")
     assert lib("integer::divide", 2**bits - 1, 3) == (2**bits - 1) // 3
     assert lib("_division::square_root", 2**bits - 1)[0] == math.isqrt(2**bits - 1)
