@@ -26,6 +26,8 @@ _WORD_BITS = Growth.of(64)
 _MOST_CONTEXTS = 4  # for one definition; later calls are costed with the largest arguments seen
 _MOST_ROUNDS = 8  # of a repetition that are followed one by one
 
+_WINDOWS = (4, 64, 1024, 1 << 16)  # lengths that a range is tested against
+
 Ledger = dict[str, Growth]
 
 
@@ -123,12 +125,15 @@ class _Walk:
 
     def __init__(self, estimator: _Estimator, definition: k.Definition, arguments: tuple[Size, ...]) -> None:
         self.estimator, self.name = estimator, definition.name
+        self.facts = estimator.planner.facts(definition)
         self.ledger: Ledger = {definition.name: ONCE}
         self.sizes = dict(zip(definition.parameters, arguments, strict=True))
         self.unneeded: dict[k.Var, k.Expr] = {}  # lazy values that nothing has used so far
         self.instances: dict[k.Expr, Growth] = {}  # how often each name is bound
 
     def size(self, expr: k.Expr, times: Growth) -> Size:
+        if expr.BINDS:
+            self.facts.enter(expr)
         match expr:
             case k.Var():
                 if expr in self.unneeded:
@@ -170,9 +175,13 @@ class _Walk:
         start, end = self.size(loop.start, times).bound, self.size(loop.end, times).bound
         self.sizes[loop.var] = reach = Size(start | end)
         form = difference(loop.end, loop.start)
-        trips = reach.bound if form.weights else Growth.of(max(form.constant, 0))
+        widths = (width for width in _WINDOWS if self.facts.at_most(loop.end, loop.start, width))
+        width = next(widths, None) if form.weights else max(form.constant, 0)
+        trips = reach.bound if width is None else reach.bound & Growth.of(width)
         is_scan = isinstance(loop, p.Scan) and not (loop.kind in (Kind.LEAST, Kind.GREATEST) and _is_window(loop))
-        turns = times | self.instances[loop.parts[0]] * reach.bound if is_scan else times * trips
+        turns = times * trips
+        if is_scan:
+            turns &= times | self.instances[loop.parts[0]] * reach.bound
         body = self._turns(loop.var, loop.body, turns)
         if loop.kind in (Kind.COUNT, Kind.SUM):
             return Size(trips * body.bound)

@@ -12,7 +12,7 @@ from fomaj.engine import plan as p
 from fomaj.engine import ranges
 from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH
 from fomaj.engine.linear import Linear, difference, linear
-from fomaj.engine.ranges import INTEGERS, TRUTH, WORDS, Range, hull, times
+from fomaj.engine.ranges import INTEGERS, TRUTH, WORDS, Limits, Range, hull, times
 from fomaj.engine.traits import CHECKS, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import BOOL, INT, Kind, Op, Query, prim
@@ -26,6 +26,7 @@ class Facts:
     def __init__(self, result_of: Callable[[k.Definition], Range], computed: bool = False) -> None:
         self._result_of, self._computed = result_of, computed
         self._ranges: dict[k.Expr, Range] = {}
+        self._swelling: dict[k.Expr, bool] = {}
         self._variables: dict[k.Var, Range] = {}
         self._order: dict[k.Var, int] = {}
         self._risky: set[k.Var] = set()
@@ -39,7 +40,7 @@ class Facts:
     def supposing(self, assumptions: dict[k.Var, Range]) -> Facts:
         """Facts for a branch where more is known."""
         other = copy(self)
-        other._ranges, other._variables = {}, {**self._variables, **assumptions}
+        other._ranges, other._swelling, other._variables = {}, {}, {**self._variables, **assumptions}
         return other
 
     def enter_loop(self, var: k.Var, start: k.Expr, end: k.Expr) -> None:
@@ -72,8 +73,23 @@ class Facts:
                     self.assume(state, self.range(initial).join(self.supposing({}).range(body)))
 
     def is_safe(self, expr: k.Expr, given: frozenset[k.Var] = frozenset()) -> bool:
-        """Whether no declared range can fail in it, once the variables `given` have been computed."""
-        return not traits(expr) & CHECKS and self._risky.isdisjoint(expr.free - given)
+        """Whether it may be computed ahead of need, once the variables `given` have been.
+
+        No declared range can fail in it, and it makes nothing too large for a word out of what is known to fit one.
+        """
+        return not traits(expr) & CHECKS and self._risky.isdisjoint(expr.free - given) and not self._swells(expr)
+
+    def _swells(self, expr: k.Expr) -> bool:
+        if not expr.parts or self._computed:
+            return False
+        if (found := self._swelling.get(expr)) is None:
+            if expr.BINDS:
+                self.enter(expr)
+            found = any([self._swells(part) for part in expr.parts])  # noqa: C419 (a generator recurses in C)
+            if not found and expr.shape is INT and isinstance(expr, k.Prim | k.Aggregate):
+                found = not self.range(expr).fits_word and all(self.range(part).fits_word for part in expr.parts)
+            self._swelling[expr] = found
+        return found
 
     def range(self, expr: k.Expr) -> Range:
         if isinstance(expr, k.Var):
@@ -154,7 +170,8 @@ class Facts:
         # A limit is compared in full, so it is not cut to a word as a computed value is.
         exact = Facts(self._result_of) if self._computed else self
         low = exact.range(start).low
-        return Range(low, max(low, exact.range(declared.end).high - 1), parts, (start, declared.end))
+        end = exact.range(declared.end)
+        return Range(low, max(low, end.high - 1), parts, Limits(start, declared.end, start == k.ZERO and end.low > 0))
 
     def at_most(self, a: k.Expr, b: k.Expr, slack: int = 0) -> bool:
         """Whether `a <= b + slack` can be shown."""

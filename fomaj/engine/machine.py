@@ -6,17 +6,16 @@ The code runs on a thread of its own. The calling thread keeps its clock, so it 
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fomaj.engine import abi, linker, memory, runtime, values, watching
+from fomaj.engine import abi, lasting, linker, runtime, values, watching
 from fomaj.engine.abi import MAX_LENGTH
 from fomaj.engine.letters import Coded, Coding
-from fomaj.engine.teams import SHARE, Piece, Team, helpers
+from fomaj.engine.teams import SHARE, Piece, Team, with_helpers
 from fomaj.engine.worker import ASK, Run, Worker, settle, start_thread
 from fomaj.engine.world import Survey, World
 from fomaj.errors import LimitError
@@ -26,37 +25,8 @@ Result = TypeVar("Result")
 Verdicts = NDArray[np.bool_]
 
 _REPORT_SECONDS = 0.1
-_STALE_BYTES = 1 << 30  # of remembered values, past which they are dropped between runs of different sentences
-
-
-class _Lasting:
-    """The values that ignore the letters. They are shared by all sentences of the process."""
-
-    def __init__(self) -> None:
-        self._stores: dict[int, memory.Store] = {}
-        self._users, self._last_root = 0, ""
-        self._lock = threading.Lock()
-
-    @contextmanager
-    def using(self, root: str) -> Iterator[int]:
-        size = memory.budget()
-        with self._lock:
-            store = self._stores.get(size) or self._stores.setdefault(size, memory.Store(size))
-            if not self._users and store.used > (
-                size // 2 if root == self._last_root else min(_STALE_BYTES, size // 8)
-            ):
-                store.clear()
-            if not self._users:
-                linker.unload_if_crowded()
-            self._users, self._last_root = self._users + 1, root
-        try:
-            yield store.address
-        finally:
-            with self._lock:
-                self._users -= 1
-
-
-_lasting = _Lasting()
+_MOST_ARGUMENT_WORDS = 1000  # ctypes takes 1024
+_GRACE_SECONDS = 1.0  # for a run to stop; LLVM and a simple loop finish their work first, but nobody waits
 
 
 def all_cores() -> int:
@@ -74,6 +44,8 @@ class Machine:
         exported, shape = values.Exported(), self._definition.body.shape
         typed = zip(arguments, self._definition.parameters, strict=True)
         words = values.as_words([word for value, var in typed for word in exported.words(value, var.shape)])
+        if len(words) > _MOST_ARGUMENT_WORDS:
+            raise LimitError(f"`{self._definition.name}` has too many parameters to be called from Python")
 
         def work(worker: Worker, entry: int) -> k.Value:
             result = values.as_words([0] * len(abi.word_types(shape)))
@@ -129,9 +101,8 @@ class Machine:
                 do(piece := Piece(0, min(1 + 4 * done if leader.context.clock < 2 else 1, count - done), leader))
                 done += piece.count
             if done < count:
-                leader.is_waiting, leader.context.string_store = True, 0
-                with helpers(leader.run, leader.context, leader.run.jobs) as workers:
-                    Team(leader.run, workers, count - done, done).work(do)
+                leader.context.string_store = 0  # each helper has its own strings
+                with_helpers(leader, lambda workers: Team(leader.run, workers, count - done, done).work(do))
 
         self._run(coding, length, jobs, work)
         return found
@@ -159,6 +130,7 @@ class Machine:
         digest = world.digests[self._definition]
         outcome: list[Result] = []
         errors: list[BaseException] = []
+        ended = threading.Event()  # Python 3.11 takes a thread for dead once Ctrl-C has interrupted a wait for it
 
         def serve() -> None:
             context = abi.Context(
@@ -166,21 +138,22 @@ class Machine:
             )
             context.ranks, context.settings = coding.ranks.ctypes.data, settings.ctypes.data
             try:
-                with _lasting.using(digest) as context.lasting_store, run.worker(context) as worker:
+                with lasting.using(digest) as context.lasting_store, run.worker(context) as worker:
                     outcome.append(work(worker, run.unit(digest).entry))
             except BaseException as error:
                 errors.append(error)
+            finally:
+                ended.set()
 
         if run.profile:
             linker.report_tables(longer_than=0)
-        thread = start_thread(serve)
         try:
-            _keep_time(run, thread, self._definition.name)
+            start_thread(serve)
+            _keep_time(run, ended, self._definition.name)
         finally:
             run.is_stopped = True
             run.tick(0)
-            while thread.is_alive() and not run.compiling:  # LLVM cannot be stopped, but need not be waited for
-                thread.join(0.01)
+            ended.wait(_GRACE_SECONDS)
             if run.profile:
                 linker.report_tables(longer_than=MAX_LENGTH)
         if errors:
@@ -188,13 +161,10 @@ class Machine:
         return outcome[0]
 
 
-def _keep_time(run: Run, thread: threading.Thread, name: str) -> None:
+def _keep_time(run: Run, ended: threading.Event, name: str) -> None:
     began = ticked = reported = time.perf_counter()
     watcher = watching.watcher.get()
-    while True:
-        thread.join(0.001 if ticked - began < 0.05 or run.profile else 0.004)
-        if not thread.is_alive():
-            return
+    while not ended.wait(0.001 if ticked - began < 0.05 or run.profile else 0.004):
         now, compiling = time.perf_counter(), run.compiling
         seconds, ticked = now - ticked, now
         with run.lock:

@@ -23,8 +23,12 @@ def budget() -> int:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
 
 
-def exhausted(name: str) -> LimitError:
-    return LimitError(f"the tables of `{name}` need more than {budget() >> 20} MB; FOMAJ_MEMORY sets that limit")
+class Exhausted(LimitError):
+    """An arena or a store is full."""
+
+
+def exhausted(name: str) -> Exhausted:
+    return Exhausted(f"the tables of `{name}` need more than {budget() >> 20} MB; FOMAJ_MEMORY sets that limit")
 
 
 class Region:

@@ -14,6 +14,12 @@ _HUGE_BITS = 200
 _HUGE = 1 << _HUGE_BITS  # past this a bound is given up, before it grows too long to compute with
 
 
+class Limits(NamedTuple):
+    start: k.Expr
+    end: k.Expr
+    hold_zero: bool  # whatever their values
+
+
 class Range(NamedTuple):
     """An integer, or a table's length, lies in `low..=high`. The ends are integers or infinite.
 
@@ -23,7 +29,7 @@ class Range(NamedTuple):
     low: float
     high: float
     parts: tuple[Range, ...] = ()
-    declared: tuple[k.Expr, k.Expr] | None = None
+    declared: Limits | None = None
 
     @property
     def magnitude(self) -> float:
@@ -46,7 +52,7 @@ class Range(NamedTuple):
         return Range(low, max(low, min(self.high, other.high)), parts, other.declared or self.declared)
 
     def is_blank_of(self, other: Range) -> bool:
-        return self.low == self.high == 0 and other.declared is not None and other.declared[0] == k.ZERO
+        return self.low == self.high == 0 and other.declared is not None and other.declared.hold_zero
 
     def in_memory(self, shape: k.Shape) -> Range:
         """What is known of a value that native code has computed."""

@@ -3,8 +3,8 @@
 import ctypes
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from fomaj.engine import abi, memory, runtime
@@ -82,13 +82,25 @@ class Team:
                         self._run.stop(later.worker)
 
 
-@contextmanager
-def helpers(run: Run, like: abi.Context, count: int) -> Iterator[list[Worker]]:
-    with ExitStack() as stack:
-        workers = [stack.enter_context(run.worker(like, share=count)) for _ in range(count)]
-        for worker in workers:
-            worker.context.team = abi.ALONE
-        yield workers
+def with_helpers(asker: Worker, work: Callable[[list[Worker]], object]) -> None:
+    """Helpers divide the memory. If that leaves one of them too little, a single one does all the work again."""
+    run, asker.is_waiting = asker.run, True
+
+    def attempt(count: int) -> None:
+        with ExitStack() as stack:
+            workers = [stack.enter_context(run.worker(asker.context, share=count)) for _ in range(count)]
+            for worker in workers:
+                worker.context.team = abi.ALONE
+            work(workers)
+
+    try:
+        attempt(run.jobs)
+    except memory.Exhausted:
+        if run.jobs == 1:
+            raise
+        attempt(1)
+    finally:
+        asker.is_waiting, run.fraction = False, None
 
 
 @callback(9)
@@ -105,28 +117,27 @@ def SHARE(
     layout: int,
 ) -> None:
     """Runs the remainder of a loop, each thread with a copy of the frame, and combines that with the result so far."""
-    run, function = asker.run, runtime.function(loop, 5)
-    asker.is_waiting = True
-    try:
-        with helpers(run, asker.context, run.jobs) as workers:
-            frames = {worker: ctypes.create_string_buffer(ctypes.string_at(frame, 8 * words)) for worker in workers}
+    function = runtime.function(loop, 5)
 
-            def do(piece: Piece) -> None:
-                low = end - piece.first - piece.count if task == Task.LAST else start + piece.first
-                high, own, worker = low + piece.count, ctypes.c_int64(), piece.worker
-                answer = result if task == Task.FILL else ctypes.addressof(own)
-                settle(worker, function(worker.address, ctypes.addressof(frames[worker]), low, high, answer))
-                piece.result = own.value
-                piece.is_decisive = task in (Task.FIRST, Task.LAST) and low <= own.value < high
+    def work(workers: list[Worker]) -> None:
+        frames = {worker: ctypes.create_string_buffer(ctypes.string_at(frame, 8 * words)) for worker in workers}
 
-            pieces = Team(run, workers, end - start, behind).work(do)
-            if task != Task.FILL:
-                _combine(asker, Task(task), ctypes.c_int64.from_address(result), pieces)
-            elif layout:
-                for piece in pieces:
-                    _adopt(asker, piece, result, start, layout)
-    finally:
-        asker.is_waiting, run.fraction = False, None
+        def do(piece: Piece) -> None:
+            low = end - piece.first - piece.count if task == Task.LAST else start + piece.first
+            high, own, worker = low + piece.count, ctypes.c_int64(), piece.worker
+            answer = result if task == Task.FILL else ctypes.addressof(own)
+            settle(worker, function(worker.address, ctypes.addressof(frames[worker]), low, high, answer))
+            piece.result = own.value
+            piece.is_decisive = task in (Task.FIRST, Task.LAST) and low <= own.value < high
+
+        pieces = Team(asker.run, workers, end - start, behind).work(do)
+        if task != Task.FILL:
+            _combine(asker, Task(task), ctypes.c_int64.from_address(result), pieces)
+        elif layout:
+            for piece in pieces:
+                _adopt(asker, piece, result, start, layout)
+
+    with_helpers(asker, work)
 
 
 def _combine(asker: Worker, task: Task, result: ctypes.c_int64, pieces: list[Piece]) -> None:

@@ -9,6 +9,7 @@ from fomaj.logic.kernel import Op
 # Plain integers, since the planner tests them millions of times.
 LOOPS, SCANS, CALLS, ALLOCATES, CHECKS, NAMES, LETTERS = (1 << bit for bit in range(7))
 HEAVY = LOOPS | CALLS | ALLOCATES
+FEW_TURNS = 64  # a loop no longer than this does not repay work that grows with n
 
 _of_definitions: WeakKeyDictionary[k.Definition, int] = WeakKeyDictionary()
 
@@ -25,6 +26,8 @@ def traits(expr: k.Expr) -> int:
 
 def _own(expr: k.Expr) -> int:
     match expr:
+        case k.Prim(Op.POWMOD):
+            return CALLS
         case k.Var() | k.Prim() | k.Const():
             return 0
         case k.Aggregate() | k.Repeat() | p.Remembered():

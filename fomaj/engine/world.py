@@ -30,12 +30,12 @@ class Outline:
 
     digest: str = ""
     callees: dict[k.Definition, int] = field(default_factory=dict)
-    used: list[k.Definition] = field(default_factory=list)  # the callees that its value depends on
     limits: list[k.Expr] = field(default_factory=list)
     data: list[k.Constants] = field(default_factory=list)
     queries: set[Query] = field(default_factory=set)
     letters: set[str] = field(default_factory=set)
     has_loops: bool = False
+    has_checks: bool = False
 
 
 def _outline(roots: list[k.Expr], types: tuple[k.Type, ...] = (), variables: tuple[k.Var, ...] = ()) -> Outline:
@@ -47,11 +47,11 @@ def _outline(roots: list[k.Expr], types: tuple[k.Type, ...] = (), variables: tup
         for limit in (declared.start, declared.end):
             if limit is not None:
                 outline.limits.append(limit)
-                spell(limit, is_used=False)
+                spell(limit)
         for part in declared.parts:
             spell_type(part)
 
-    def spell(root: k.Expr, is_used: bool) -> None:
+    def spell(root: k.Expr) -> None:
         for node in k.walk(root):
             words.extend((type(node).__name__, len(node.parts)))
             words.extend([numbers.setdefault(var, len(numbers)) for var in node.bound])
@@ -62,13 +62,13 @@ def _outline(roots: list[k.Expr], types: tuple[k.Type, ...] = (), variables: tup
                     words.append(label)
                 case k.Call(callee):
                     words.append(outline.callees.setdefault(callee, len(outline.callees)))
-                    outline.used += [callee] * is_used
                 case k.Check(_, declared, subject):
                     words.append(subject)
+                    outline.has_checks = True
                     spell_type(declared)
                 case k.Input(query, _, letter):
                     words.append((query, letter))
-                    outline.queries |= {query} if is_used else set()
+                    outline.queries.add(query)
                     outline.letters |= {letter} if query is Query.HAS else set()
                 case k.Data(constants):
                     words.append((constants.identity, constants.shape))
@@ -80,7 +80,7 @@ def _outline(roots: list[k.Expr], types: tuple[k.Type, ...] = (), variables: tup
     for declared in types:
         spell_type(declared)
     for root in roots:
-        spell(root, is_used=True)
+        spell(root)
     outline.digest = _cache.digest(repr(words))
     return outline
 
@@ -176,6 +176,7 @@ class World:
         self.inputs: dict[k.Definition, frozenset[str]] = {}  # what a value depends on, besides the arguments
         self.definitions: dict[str, k.Definition] = {}
         self.data: dict[str, k.Constants] = {}
+        self._plain: set[k.Definition] = set()
         for definition in survey.definitions:
             self._admit(definition)
 
@@ -193,7 +194,9 @@ class World:
                 definition.name, manner, outline.digest, *map(self.digests.__getitem__, outline.callees)
             )
             own = frozenset(LENGTH if query is Query.LENGTH else LETTERS for query in outline.queries)
-            inputs = own.union(*[self.inputs[callee] for callee in outline.used])
+            inputs = own.union(*[self.inputs[callee] for callee in outline.callees])
+        if definition in self.settled or definition in self.survey.parameters or self._is_plain(outline):
+            self._plain.add(definition)
         self.digests[definition], self.inputs[definition] = digest, inputs
         self.definitions[digest] = definition
         self.data.update((constants.identity, constants) for constants in outline.data)
@@ -217,6 +220,13 @@ class World:
             self.definitions[digest] = table
         return self.definitions[digest]
 
+    def is_plain(self, limit: k.Expr) -> bool:
+        """Whether Python can work it out at once, and without an error."""
+        return self._is_plain(_outline([limit]))
+
+    def _is_plain(self, outline: Outline) -> bool:
+        return not outline.has_loops and not outline.has_checks and self._plain.issuperset(outline.callees)
+
     def limit_key(self, limit: k.Expr) -> str:
         outline = _outline([limit])
         return "limit " + _cache.digest(outline.digest, *map(self.digests.__getitem__, outline.callees))
@@ -225,7 +235,9 @@ class World:
     def limits(self) -> dict[str, k.Expr]:
         """The ends of declared ranges that are not plain numbers."""
         written = {limit for definition in self.survey.definitions for limit in outline_of(definition).limits}
-        return {self.limit_key(limit): limit for limit in written if not isinstance(limit, k.Const)}
+        return {
+            self.limit_key(limit): limit for limit in written if not isinstance(limit, k.Const) and self.is_plain(limit)
+        }
 
 
 class Measures(NamedTuple):

@@ -22,7 +22,10 @@ SHAPES = {
         "[count(y. K * y + 1 = x and A(y)), min(y. A(y) and x - y = K), max(y in -9..n. x = 3 - K * y)]",
         "sum(y. if y + K = x then F(y) else 0)",
     ],
-    "open_extremes": ["[count(y. abs(x - y) <= K and A(y)), count(y. A(y) and abs(y - x) > K)]"],
+    "open_extremes": [
+        "[count(y. abs(x - y) <= K and A(y)), count(y. A(y) and abs(y - x) > K)]",
+        "[count(y. abs(x - y) = K and A(y)), count(y. K = lesser(y, x - y))]",
+    ],
     "narrow_range": [
         "[count(y. K * y < x and A(y)), min(y. A(y) and x <= K * y - 2), max(y. x - K * y >= 0 and A(y))]",
         "[min(y. y < x - K and A(y)), max(y. y > x + K and A(y)), sum(y. if x < y then F(y) else 0)]",
@@ -75,7 +78,7 @@ SHAPES = {
     ],
     "pack_truths": [
         "[count(y. A(y) xor B(x + y)), min(y. A(y - x) and not B(y)), one_if(exists y. A(y) and B(y + x + K))]",
-        "[u < 2. count(y in 1..n. A(y + u) and B(y * (x % K) + 1))]",
+        "count(y in 1..n. A(y + x) and B(y * K + 1))",
         "[count(y. y != x and (A(x + y) or 2 * y < x + K)), min(y in K..n. (A(x + y) or y > x) xor y = 70)]",
         "count(y. BIT(x + y, 2) <-> T[y] > 1 or A(x))",
     ],

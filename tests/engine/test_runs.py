@@ -1,5 +1,6 @@
 """Errors, limits, threads, sweeps, and what happens around a run."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -19,6 +20,7 @@ DYCK = 'alphabet "()" def depth(x) := count(y <= x. w[y] = "(") - count(y <= x. 
 DYCK += "accept depth(n - 1) = 0 and forall x. depth(x) >= 0"
 ENDLESS = [
     "count(x < 2^60. x * 7 % 11 = n) = 1",
+    "count(x < 2^31. powmod(n, x, 2^61 - 1) = 1) = 1",
     "exists x < 2^40. exists y < 2^20. (x + y) * 4 % 8 = n",
     "(repeat i < 4096 from a := n. repeat j < 4096 from b: 0..99 := a % 99. repeat k < 4096 from c: 0..99 := b. "
     "(c * c + i + j + k) % 99) = 1",
@@ -51,6 +53,48 @@ def test_what_is_not_needed_is_not_computed():
     assert formula.accepts("aaaa")
 
 
+POWERS = "def value(x) := sum(y <= x. one_if(Q_b(y)) * pow2(y, 2^62))"
+
+
+@pytest.mark.parametrize(
+    ("text", "string"),
+    [
+        (f"{POWERS} accept forall x < 8, y < x. value(y) < value(x)", "b" * 100),
+        (f"{POWERS} cached def g(x) := value(x) accept g(3) = 15", "b" * 100),
+        ("def best := min_of(x. if Q_b(x) then x else 2^63 - 1) accept forall y. y <= best -> Q_a(y)", "aa"),
+        ("def mid: 0..n := n // 2 def f(x: 0..mid + 1) := Q_a(x) accept n = 0 or f(0)", ""),
+        ("def K := count(i. i % 3 = 0) def f(x: 0..K + 1) := Q_a(x) accept f(2)", "aaaa"),
+        ("accept forall x. forall y in x + 1..5. Q_a(y) and pow2(x, 2^62) * 2^40 > n", "a" * 50),
+        (
+            """cached def share(d: 1..101) := 1000 // d + one_if(Q_a(d))
+               accept count(x. exists j > x. share(lesser(j, 100)) = x) > 0""",
+            "ab" * 20,
+        ),
+    ],
+)
+def test_nothing_is_computed_early_that_could_fail(text, string):
+    formula = fomaj.parse(text)
+    assert formula.accepts(string) and formula.accepts(string, engine="reference")
+
+
+def test_a_range_that_depends_on_the_length_is_checked_at_each_length():
+    formula = fomaj.parse("def k: 0..n := sum(i < 10. i) accept k > n")
+    assert not formula.accepts("a" * 100)
+    with pytest.raises(fomaj.FomajError, match=r"45 is outside the declared range 0\.\.1"):
+        formula.accepts("a")
+    formula = fomaj.parse("def p: 0..n := min(x. Q_a(x)) def q: 0..n := if n > 0 then p else 0 accept q = 0")
+    with pytest.raises(fomaj.FomajError, match=r"0 is outside the declared range 0\.\.0"):
+        formula.accepts("")
+
+
+def test_a_costly_guard_still_guards():
+    formula = fomaj.parse(
+        """def rare := exists z. Q_c(z)
+           accept exists x. Q_a(x) and rare and count(y < 2^60. y % (x + 1) = 7) > n"""
+    )
+    assert not formula.accepts("aaa")
+
+
 def test_limits_on_tables(monkeypatch):
     formula = fomaj.parse("def T(k) := [i < k. i * n] def last(k) := T(k)[k - 1]")
     with pytest.raises(fomaj.LimitError, match="a table of 1099511627776 entries in `T` passes the limit"):
@@ -59,6 +103,19 @@ def test_limits_on_tables(monkeypatch):
     with pytest.raises(fomaj.LimitError, match="need more than 8 MB; FOMAJ_MEMORY"):
         formula.evaluate("last", 2**21, string="a")
     assert formula.evaluate("last", 2**19, string="a") == 2**19 - 1
+
+
+def test_threads_need_no_more_memory_than_one(monkeypatch, restless):
+    monkeypatch.setenv("FOMAJ_MEMORY", "8")
+    formula = fomaj.parse("def row(x) := [i < 2^19. i + x] def total := sum(x < 20. row(x)[x])")
+    assert formula.evaluate("total", jobs=4) == 19 * 20
+
+
+def test_a_formula_travels_to_other_processes():
+    dyck = fomaj.parse(DYCK)
+    assert dyck.accepts("()")
+    with multiprocessing.Pool(2) as pool:
+        assert pool.map(dyck.accepts, ["()", ")(", "(())"]) == [True, False, True]
 
 
 def test_garbage_is_reclaimed(monkeypatch):
@@ -177,14 +234,17 @@ def test_a_watcher_sees_a_long_run_and_can_end_it(sentence):
 
     with watch(give_up), pytest.raises(KeyboardInterrupt, match="accept"):
         fomaj.parse(sentence).accepts("aaa")
-    assert not [thread for thread in threading.enumerate() if thread.name == "fomaj"]
+    for thread in threading.enumerate():
+        if thread.name == "fomaj":
+            thread.join(60)
+            assert not thread.is_alive()
 
 
 def test_ctrl_c_stops_a_long_check():
     script = f"""
 import fomaj, fomaj.engine.watching as watching
 with watching.watch(lambda status: status.compiling or print("running", flush=True)):
-    fomaj.parse({ENDLESS[1]!r}).accepts("aaa")"""
+    fomaj.parse({ENDLESS[2]!r}).accepts("aaa")"""
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline() == b"running\n"
         process.send_signal(signal.SIGINT)

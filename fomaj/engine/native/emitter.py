@@ -11,7 +11,7 @@ from fomaj.engine.abi import field_words, word_types
 from fomaj.engine.facts import Facts
 from fomaj.engine.native import arena, arithmetic, calls, checks, letters, loops, scans, tables
 from fomaj.engine.native.ir import Function, Words
-from fomaj.engine.traits import CALLS, HEAVY, NAMES, SCANS, demanded, is_light, traits
+from fomaj.engine.traits import CALLS, FEW_TURNS, HEAVY, NAMES, SCANS, demanded, is_light, traits
 from fomaj.engine.world import World
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Op
@@ -166,11 +166,13 @@ class Emitter:
         words: Words = fn.scope[var]
         return words
 
-    def to_force_before(self, body: k.Expr) -> list[k.Var]:
-        """The lazy values to compute before a loop that runs at least once, so that it need not test for them."""
-        is_innermost = not traits(body) & (HEAVY | SCANS)
-        lazy = [(var, thunk) for var in self.in_order(body.free) if isinstance(thunk := self.fn.scope[var], Thunk)]
-        return [var for var, thunk in lazy if var in demanded(body) or (is_innermost and thunk.is_modest)]
+    def force_before(self, body: k.Expr, trips: float) -> None:
+        """Computes lazy values before a loop that runs at least once, so that it need not test for them."""
+        is_hot = not traits(body) & (HEAVY | SCANS) and trips > FEW_TURNS
+        for var in self.in_order(body.free):
+            held = self.fn.scope[var]
+            if isinstance(held, Thunk) and (var in demanded(body) or (is_hot and held.is_modest)):
+                self.force(var)
 
     @contextmanager
     def outlined(self, variables: Iterable[k.Var], parameters: str = "") -> Iterator[Function]:

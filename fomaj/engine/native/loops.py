@@ -37,7 +37,8 @@ TASKS = {
 NEUTRAL = {Task.SUM: 0, Task.LEAST: GREATEST_WORD, Task.GREATEST: LEAST_WORD}
 
 _PATIENCE = 3  # milliseconds before a loop asks for help
-_UNWATCHED_TRIPS = 1 << 34  # a light loop that may run longer looks at the clock
+_UNWATCHED_TRIPS = 1 << 32  # a light loop that may run longer looks at the clock
+LARGE_BODY = 400  # and so does one with a larger body
 _POSITIONS = Range(-(1 << 31), 1 << 31)
 NO_UNROLLING = '!"llvm.loop.unroll.disable"'
 # Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
@@ -57,9 +58,8 @@ def aggregate(e: Emitter, node: k.Aggregate) -> str:
     nothing = empty_result(e, node, start, end)
 
     def inhabited() -> Words:
-        for var in e.to_force_before(node.body):
-            e.force(var)
         trips = e.facts.trips(node.start, node.end)
+        e.force_before(node.body, trips)
         with e.charging(p.origin(node.var)):
             return [over(e, task, node.var, node.body, start, end, trips)]
 
@@ -110,7 +110,9 @@ def over(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str,
             _turn(e, task, var, body, result.address, is_unbounded)(i, after)
         return [result.get()]
 
-    return careful()[0] if most_trips < 4 else fn.either(fn.all(*conditions), ["i64"], fast, careful)[0]
+    if most_trips < 4 or body.size > LARGE_BODY:
+        return careful()[0]
+    return fn.either(fn.all(*conditions), ["i64"], fast, careful)[0]
 
 
 def _hopes(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str) -> tuple[list[str], Facts]:
@@ -181,7 +183,8 @@ def _one_vector(lanes: int) -> list[str]:
 def truths(e: Emitter, var: k.Var, body: k.Expr, first: str | int, count: int) -> str:
     """A word with a bit for each of so many values from `first` on. LLVM makes the bytes in between a mask."""
     fn, lanes = e.fn, e.fn.array(count, "i8")
-    with fn.counting(0, count, hints=_one_vector(count)) as (i, _):
+    # LLVM complains aloud about a hint that it cannot follow, and a short loop is as good unrolled.
+    with fn.counting(0, count, hints=_one_vector(count) if count >= 16 else ()) as (i, _):
         truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
         fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(lanes, i, 'i8')}")
     vector = f"<{count} x i8>"
@@ -194,8 +197,6 @@ def _block_size(e: Emitter, body: k.Expr) -> int:
     nodes = list(k.walk(body))
     if any(isinstance(node, p.Window) for node in nodes):
         return 8
-    if any(isinstance(node, k.Prim) and node.op is k.Op.POWMOD for node in nodes) or len(nodes) > 200:
-        return 0
     tables = [node.table.shape for node in nodes if isinstance(node, k.Index)]
     if traits(body) & LETTERS or any(isinstance(shape, p.Narrow) for shape in tables):
         return 64

@@ -65,8 +65,7 @@ def scan(e: Emitter, node: p.Scan) -> str:
     nothing = loops.empty_result(e, node, start, end)
 
     def inhabited() -> Words:
-        for var in e.to_force_before(node.body):
-            e.force(var)
+        e.force_before(node.body, e.facts.trips(node.start, node.end))
         return [(_total if task in loops.NEUTRAL else _witness)(e, node, start, end)]
 
     (result,) = fn.either(fn.compare("slt", start, end), ["i64"], inhabited, lambda: [nothing])

@@ -106,8 +106,7 @@ def _table(e: Emitter, node: k.Table) -> Words:
     e.facts.enter(node)
 
     def inhabited() -> Words:
-        for var in e.to_force_before(node.body):
-            e.force(var)
+        e.force_before(node.body, e.facts.trips(k.ZERO, node.end))
         if not (found := _slice(e, node)):
             return [_fill(e, node, end), end]
         (pointer, length), first = e.value(found[0]), e.word(found[1])
@@ -142,6 +141,8 @@ def _fill(e: Emitter, node: k.Table, length: str) -> str:
 
     if not traits(body) & HEAVY:
         with e.fn.counting(0, length, hints=loops.hints(e)) as (i, _):
+            if body.size > loops.LARGE_BODY:
+                e.fn.poll()
             write(pointer, i)
         return pointer
     with loops.shared(e, Task.FILL, body.free, 0, length, pointer):

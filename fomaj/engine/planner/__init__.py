@@ -115,7 +115,7 @@ class Planner:
         return self._results[definition]
 
     def type(self, declared: k.Type) -> k.Type:
-        """The type with limits that native code can read without a loop or an overflow."""
+        """The type with simplified limits. Those that might pass 64 bits are worked out before the run, if they can be."""
         if declared not in self._types:
             start, end = (limit and self._limit(limit) for limit in (declared.start, declared.end))
             self._types[declared] = k.Type(declared.shape, start, end, tuple(map(self.type, declared.parts)))
@@ -125,7 +125,7 @@ class Planner:
         if limit not in self._limits:
             simplifier = Simplifier(self, "", ())
             simple = simplifier.simplify(limit, {})
-            if not isinstance(simple, k.Const) and simple != k.N:
+            if not isinstance(simple, k.Const) and simple != k.N and self.world.is_plain(limit):
                 low, high, *_ = simplifier.facts.range(simple)
                 simple = p.Setting(self.world.limit_key(limit), low, high)
             self._limits[limit] = self._limits[simple] = simple

@@ -8,7 +8,6 @@ from contextlib import suppress
 
 from fomaj.engine import plan as p
 from fomaj.engine import ranges
-from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD
 from fomaj.engine.facts import Facts
 from fomaj.engine.ranges import Range
 from fomaj.engine.traits import is_light
@@ -18,6 +17,7 @@ from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op
 from fomaj.logic.primitives import MEANING
 
 _PROVABLE_SIZE = 40
+_FOLDED_BITS = 256
 
 
 def conjuncts(formula: k.Expr) -> tuple[k.Expr, ...]:
@@ -41,7 +41,7 @@ class Folder:
         if op is Op.AND or op is Op.OR:
             return self._junction(op, operands)
         values = [operand.value for operand in operands if isinstance(operand, k.Const)]
-        if len(values) == len(operands) and all(LEAST_WORD <= value <= GREATEST_WORD for value in values):
+        if len(values) == len(operands) and all(value.bit_length() <= _FOLDED_BITS for value in values):
             with suppress(LimitError):
                 return k.Const(MEANING[op](*values))
         a, b = operands[0], operands[-1]
@@ -173,6 +173,9 @@ class Folder:
         if declared.end is not None:
             start = declared.start or ZERO
             surely = ranges.Range(self.facts.range(start).high, self.facts.range(declared.end).low - 1)
-            if known.declared != (start, declared.end) and not surely.low <= known.low <= known.high <= surely.high:
+            if (
+                known.declared != self.facts.of_type(declared).declared
+                and not surely.low <= known.low <= known.high <= surely.high
+            ):
                 return k.Type(declared.shape, declared.start, declared.end, parts)
         return k.Type(declared.shape, parts=parts)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import prod
 from typing import TYPE_CHECKING
 
 from fomaj.engine import plan as p
@@ -14,7 +15,7 @@ from fomaj.engine.facts import Facts
 from fomaj.engine.planner import strategies, words
 from fomaj.engine.planner.folding import Folder
 from fomaj.engine.planner.guards import SHORT_RANGE, is_gentle
-from fomaj.engine.traits import CALLS, HEAVY, LOOPS, NAMES, traits
+from fomaj.engine.traits import CALLS, FEW_TURNS, HEAVY, LOOPS, NAMES, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 
@@ -52,6 +53,13 @@ class Placer:
     def ignored_loops(self, variables: frozenset[k.Var]) -> int:
         return self.frames[-1].loops - self.frames[self.home(variables)].loops
 
+    def is_worth_a_table(self, variables: frozenset[k.Var]) -> bool:
+        """Whether a table over the positions, built anew whenever these variables change, would be used enough."""
+        home = self.home(variables)
+        between = [frame.loop.bound[0] for frame in self.frames[home + 1 :] if frame.loop]
+        uses = prod(min(self.facts.trips(*self.facts.loops[var]), FEW_TURNS + 1) for var in between)
+        return bool(between) and (not self.frames[home].loops or uses > FEW_TURNS)
+
     def place(self, expr: k.Expr) -> k.Expr:
         if not traits(expr) & (HEAVY | NAMES):
             return expr
@@ -60,6 +68,8 @@ class Placer:
         if type(expr) is k.Let and self.ignored_loops(expr.value.free):
             self.hoist(expr.value, expr.var)
             return self.place(expr.body)
+        if expr.BINDS:
+            self.facts.enter(expr)
         for strategy in strategies.STRATEGIES:
             if (chosen := strategy(expr, self)) is not None:
                 return chosen
@@ -96,9 +106,16 @@ class Placer:
         self.facts.enter_let(var, value)
         return var
 
-    def is_scannable(self, expr: k.Expr, var: k.Var) -> bool:
-        """Whether scans give its value for every `var` in time linear in n, and computing all of them cannot fail."""
-        return expr.size <= _LARGEST_SCANNED and self.facts.is_safe(expr) and self._scans(expr, frozenset({var}))
+    def is_scannable(self, expr: k.Expr, var: k.Var, end: k.Expr = k.N) -> bool:
+        """Whether scans give its value for every `var` in `0..end` in linear time, and none of those can fail.
+
+        That range may be wider than the one it was simplified for, so it may call nothing that declares a range.
+        """
+        if expr.size > _LARGEST_SCANNED:
+            return False
+        self.facts.enter_loop(own := p.fresh(var), k.ZERO, end)
+        widened = p.renamed(expr, {var: own})
+        return self.facts.is_safe(widened) and self._scans(widened, frozenset({own}))
 
     def _scans(self, expr: k.Expr, moving: frozenset[k.Var]) -> bool:
         if not traits(expr) & (LOOPS | CALLS) or moving.isdisjoint(expr.free):

@@ -1,7 +1,7 @@
 """Rewrites of one loop. Each gives an expression of the same value, to be simplified again, or None."""
 
 from fomaj.engine import plan as p
-from fomaj.engine.linear import affine, linear
+from fomaj.engine.linear import affine, difference, linear
 from fomaj.engine.planner import guards as g
 from fomaj.engine.planner.simplifier import Rule, Simplifier
 from fomaj.engine.traits import demanded, is_light, traits
@@ -81,13 +81,16 @@ def solve_equation(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
 def open_extremes(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     """`greater(a, b) < c` is two comparisons, which may each bound the variable. So is a bound on `abs`."""
     for atom in g.atoms(loop.body):
-        if not (isinstance(atom, k.Prim) and atom.op in (Op.LT, Op.LE) and is_light(atom)):
+        if not (isinstance(atom, k.Prim) and atom.op in (Op.LT, Op.LE, Op.EQ) and is_light(atom)):
             continue
         for side, term in enumerate(atom.operands):
             if isinstance(term, k.Prim) and term.op in (Op.LESSER, Op.GREATER) and loop.var in term.free:
                 cases = [atom.with_parts(_put(atom.operands, side, operand)) for operand in term.operands]
-                if all(loop.var not in case.free or g.threshold(case, loop.var) for case in cases):
-                    opened = prim(Op.AND if (term.op is Op.GREATER) == (side == 0) else Op.OR, *cases)
+                opened = prim(Op.AND if (term.op is Op.GREATER) == (side == 0) else Op.OR, *cases)
+                if atom.op is Op.EQ:
+                    bound = prim(Op.LE, *(term, atom.operands[1 - side])[:: 1 if term.op is Op.GREATER else -1])
+                    opened = prim(Op.AND, bound, prim(Op.OR, *cases))
+                if all(affine(difference(*case.parts), loop.var) for case in cases):
                     return _with_body(loop, {atom: opened})
     return None
 
@@ -104,7 +107,11 @@ def narrow_range(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     """Guards such as `x < var` become ends of the range."""
     found = {guard: g.threshold(guard, loop.var) for guard in g.guards(loop)}
     given = demanded(loop.body)
-    usable = {guard: edge for guard, edge in found.items() if edge and s.facts.is_safe(guard, given)}
+    usable = {
+        guard: edge
+        for guard, edge in found.items()
+        if edge and s.facts.is_safe(guard, given) and s.facts.is_safe(edge.at, given)
+    }
     if not usable:
         return None
     rest = g.guarded_by(loop, [guard for guard in found if guard not in usable])
@@ -124,7 +131,7 @@ def lift_guards(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
             return k.If(guard, rest, g.unmet(loop))
         if at == 0:
             return k.If(prim(Op.AND, g.is_inhabited(loop), guard), rest, g.unmet(loop))
-        if all(map(s.facts.is_safe, guards[at + 1 :])) and loop.kind is not Kind.SUM:
+        if all(is_light(later) and s.facts.is_safe(later) for later in guards[at + 1 :]) and loop.kind is not Kind.SUM:
             if loop.kind is Kind.EXISTS:
                 return prim(Op.AND, rest, guard)
             result = k.Var("result")

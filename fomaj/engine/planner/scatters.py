@@ -29,11 +29,16 @@ def scatter_nearest(loop: k.Expr, placer: Placer) -> k.Expr | None:
         return None
     if placer.ignored_loops(loop.body.free - {loop.var}) or not traits(loop.body) & LETTERS:
         return None
-    is_prefix = not loop.start.free and placer.facts.at_most(loop.end, k.N)
-    if not (is_prefix or (not loop.end.free and placer.facts.at_most(ZERO, loop.start))):
+    if not any(isinstance(guard, k.Prim) and guard.op is Op.EQ for guard in g.guards(loop)):
         return None
-    kind, start, end = (Kind.FIRST, loop.start, k.N) if is_prefix else (Kind.LAST, ZERO, loop.end)
-    if (found := _looked_up(k.Aggregate(kind, loop.var, start, end, loop.body), placer)) is None:
+    is_prefix = loop.start == ZERO and placer.facts.at_most(loop.end, k.N)
+    if not (is_prefix or (loop.end == k.N and placer.facts.at_most(ZERO, loop.start))):
+        return None
+    if not placer.is_scannable(loop.body, loop.var):
+        return None
+    var = p.fresh(loop.var)
+    whole = k.Aggregate(Kind.FIRST if is_prefix else Kind.LAST, var, ZERO, k.N, p.renamed(loop.body, {loop.var: var}))
+    if (found := _looked_up(whole, placer)) is None:
         return None
     (is_usable, nearest), bound = found, placer.place(p.renamed(loop.end if is_prefix else loop.start))
     test = prim(Op.LT, nearest, bound) if is_prefix else prim(Op.LE, bound, nearest)
@@ -45,12 +50,13 @@ def _looked_up(loop: k.Aggregate, placer: Placer) -> tuple[k.Expr, k.Expr] | Non
     if not placer.ignored_loops(loop.start.free | loop.end.free) or not is_gentle(loop.start, frozenset()):
         return None
     var, guards = loop.var, g.guards(loop)
+    placer.facts.enter(loop)
     for guard in guards:
         if not (isinstance(guard, k.Prim) and guard.op is Op.EQ):
             continue
         key, wanted = guard.operands if var in guard.operands[0].free else guard.operands[::-1]
         rest = g.guarded_by(loop, [other for other in guards if other is not guard])
-        if var in wanted.free or not placer.ignored_loops(rest.free | key.free - {var}):
+        if var in wanted.free or not placer.is_worth_a_table(rest.free | key.free - {var}):
             continue
         is_long = placer.facts.trips(loop.start, loop.end) > SHORT_RANGE
         if is_long and placer.facts.is_safe(loop.body, demanded(loop.body)):

@@ -11,7 +11,7 @@ from fomaj.engine.linear import affine, linear
 from fomaj.engine.planner import guards as g
 from fomaj.engine.planner.guards import SHORT_RANGE, is_gentle
 from fomaj.engine.planner.scatters import scatter, scatter_nearest
-from fomaj.engine.traits import CALLS, LETTERS, LOOPS, demanded, is_light, traits
+from fomaj.engine.traits import CALLS, LETTERS, LOOPS, NAMES, demanded, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import INT, ONE, ZERO, Kind, Op, Query, prim
 
@@ -50,8 +50,11 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
     if placer.frames[home].loops - outer < 2 or not _is_costly_in(expr, var) or not _is_own_cost(expr):
         return None
     end: k.Expr = _AFTER_POSITIONS
-    if not traits(expr) & LETTERS and placer.frames[placer.home(loop.end.free)].loops <= outer and is_light(loop.end):
+    is_fixed = placer.frames[placer.home(loop.end.free)].loops <= outer and is_light(loop.end)
+    if is_fixed and (isinstance(loop.end, k.Const) or not traits(expr) & LETTERS):
         end = loop.end
+    elif not placer.is_worth_a_table(others):
+        return None
 
     def directly() -> k.Expr:
         placer.tabulating.add(var)
@@ -59,11 +62,9 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
         placer.tabulating.remove(var)
         return placed
 
-    own = p.fresh(var)
-    placer.facts.enter_loop(own, ZERO, end)
-    entry = p.renamed(expr, {var: own})
-    if is_gentle(end, frozenset()) and placer.is_scannable(entry, own):
-        table = placer.hoist(_compact(placer, own, end, entry))
+    if is_gentle(end, frozenset()) and placer.is_scannable(expr, var, end):
+        own = p.fresh(var)
+        table = placer.hoist(_compact(placer, own, end, p.renamed(expr, {var: own})))
         inside = placer.fold.prim(Op.AND, _between(placer, ZERO, var), placer.fold.prim(Op.LT, var, end))
         if inside == k.TRUE:
             return k.Index(table, var)
@@ -115,12 +116,14 @@ def scan(loop: k.Expr, placer: Placer) -> k.Expr | None:
 
 
 def scan_by_letter(loop: k.Expr, placer: Placer) -> k.Expr | None:
-    """If the body changes only with one letter that it compares others to, each letter gets a scan of its own."""
+    """If the body changes only with the letter at one position, each letter gets a scan of its own."""
     if not isinstance(loop, k.Aggregate) or not is_light(loop.body):
         return None
     var = loop.var
-    tests = [atom for atom in g.atoms(loop.body) if isinstance(atom, k.Input) and atom.query is Query.SAME]
-    fixed = {place for test in tests for place in test.positions if var not in place.free}
+    tests = [node for node in k.walk(loop.body) if isinstance(node, k.Input) and node.query is not Query.LENGTH]
+    if traits(loop.body) & NAMES:
+        return None
+    fixed = {at for test in tests for at in test.positions if var not in at.free and not placer.ignored_loops(at.free)}
     if len(fixed) != 1 or placer.facts.trips(loop.start, loop.end) <= _KEYS or not placer.facts.is_safe(loop.body):
         return None
     (position,) = fixed
@@ -140,16 +143,20 @@ def index_positions(loop: k.Expr, placer: Placer) -> k.Expr | None:
         return None
     kind, var, body = loop.kind, loop.var, loop.body
     innermost = next(frame.loop for frame in reversed(placer.frames) if frame.loop)
-    steps = frozenset(innermost.bound) if placer.ignored_loops(body.free - {var}) == 1 else frozenset()
+    if not placer.is_worth_a_table(body.free - {var}):
+        return None
+    ends = loop.start.free | loop.end.free
+    steps = frozenset(each for each in ends if placer.home(frozenset({each})) <= placer.home(body.free - {var}))
+    steps |= frozenset(innermost.bound if placer.ignored_loops(body.free - {var}) == 1 else ())
     # A search costs nothing for the end that it works towards.
     watched = {Kind.EXISTS: [loop.start], Kind.FIRST: [loop.start], Kind.LAST: [loop.end]}.get(kind, loop.parts[:2])
     is_smooth = all(is_gentle(bound, steps) for bound in watched)
     if kind in (Kind.LEAST, Kind.GREATEST):
         return _suffix_extremes(loop, placer)
     placer.facts.enter(loop)
-    if is_smooth or not placer.is_scannable(body, var):
-        return None
     i, start, end = p.fresh(var), k.Var("start"), k.Var("end")
+    if is_smooth or not placer.is_scannable(loop.with_parts((ZERO, i, body)), i, _AFTER_POSITIONS):
+        return None
 
     def table(how: Kind, low: k.Expr, high: k.Expr) -> k.Var:
         placer.facts.enter_loop(i, ZERO, _AFTER_POSITIONS)

@@ -118,9 +118,11 @@ def _stretch(atom: k.Expr, var: k.Var) -> tuple[k.Expr | None, k.Expr | None] | 
 
 def _sliding(atom: k.Expr, loop: k.Aggregate, placer: Placer) -> Sliding | None:
     sums = sums_with(loop.var, atom)
+    if any(weight != 1 for weight, _ in sums.values()):
+        sums = {loop.var: (1, Linear({}))}
     shift = next(iter(sums.values()))[1]
     gaps = {node: rest.plus(shift, -1) for node, (_, rest) in sums.items()}
-    if any(weight != 1 for weight, _ in sums.values()) or any(gap.weights for gap in gaps.values()):
+    if any(gap.weights for gap in gaps.values()):
         return None
     pattern = p.replaced(atom, {node: gap.plus(linear(_PLACE)).term() for node, gap in gaps.items()})
     needs = pattern.free - {_PLACE}
@@ -130,7 +132,7 @@ def _sliding(atom: k.Expr, loop: k.Aggregate, placer: Placer) -> Sliding | None:
         needs |= loop.start.free | loop.end.free
     else:
         is_tame = sum(map(abs, shift.weights.values())) <= _MOST_LENGTHS and abs(shift.constant) <= 1 << 16
-    return Sliding(pattern, shift) if is_tame and placer.ignored_loops(needs) else None
+    return Sliding(pattern, shift) if is_tame and placer.is_worth_a_table(needs) else None
 
 
 def _multiplies(pattern: k.Expr) -> bool:
