@@ -51,6 +51,12 @@ def test_the_capacity_that_sizes_asks_for_is_enough():
     assert lib("float::round", (1, 3), p) == nearest(Fraction(1, 3), p)
 
 
+def test_a_column_past_64_bits_is_an_error():
+    ones = 2 ** (26 * 3000) - 1
+    with pytest.raises(fomaj.FomajError, match="64"):
+        library(8, 26)("integer::multiply", ones, ones)
+
+
 def test_a_size_past_the_capacity_is_an_error():
     with pytest.raises(fomaj.FomajError, match="declared"):
         library(1, NARROW)("integer::shift", 1, NARROW * (ROOM + 1))
