@@ -231,8 +231,8 @@ def test_numbers_too_long_for_the_engine_are_explained(monkeypatch):
         raise fomaj.LimitError("a term does not fit in 64 bits")
 
     monkeypatch.setattr("fomaj.engine.machine.Machine.evaluate", overflowing)
-    with pytest.raises(fomaj.LimitError, match=r"64 bits\nhint: at n = 1, --precision 12000 needs .* more --levels"):
-        fomaj.translate(tiny(), precision=12000).value("a")
+    with pytest.raises(fomaj.LimitError, match=r"64 bits\nhint: at n = 1, --precision 500000 needs .* more --levels"):
+        fomaj.translate(tiny(), precision=500000).value("a")
     with pytest.raises(fomaj.LimitError, match=r"64 bits$"):
         fomaj.translate(tiny(), precision=24).value("a")
 
