@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 from fomaj.errors import FomajError, LimitError
-from fomaj.export import FORMATS, circuits, core_text, measures, schema_text
+from fomaj.export import FORMATS, circuits, core_text, measures, schema_text, wiring
 from fomaj.export import schemas as sc
 from fomaj.export.core import Core
 from fomaj.export.expansion import expand
@@ -82,7 +82,6 @@ def _circuit(program: Program, length: int | None, accepts: Accepts) -> circuits
         raise FomajError("a circuit is for strings of one length\nhint: give it, as in --length 8")
     if type(length) is not int or length < 0:
         raise FomajError(f"the length is an integer, 0 or more, not {length!r}")
-    program.sentence()
-    if length < 2:
-        return circuits.of_finite_case(FiniteCase.of(program, accepts), length)
-    return circuits.of_core(_expanded(program), length)
+    sentence = _expanded(program)
+    gates = wiring.gates(sentence, length, lambda: FiniteCase.of(program, accepts))
+    return circuits.Circuit(length, gates, wiring.depth_bound(sentence))

@@ -7,30 +7,33 @@ import re
 import pytest
 
 import fomaj
-from fomaj.export import circuits
+from fomaj.export import wiring
 from tests.export.harness import all_strings
+from tests.logic.sentences import string
 
-# Each with the depth that its circuits settle at.
-SENTENCES = {
-    "M x. Q_a(x)": 1,
-    "M x. Q_a(x) or x < 2": 1,
-    "half x. Q_a(x) and x > 0": 2,
-    "forall x. Q_a(x) <-> Q_b(x + 1)": 5,
-    "forall x. w[x] = w[n - 1 - x]": 3,
-    "count(x. Q_a(x)) % 2 = 0": 9,
-    "forall x. count(y <= x. Q_a(y)) >= count(y <= x. Q_b(y))": 14,
-    "n % 3 = 1": 0,
-}
+SENTENCES = [
+    "M x. Q_a(x)",
+    "M x. Q_a(x) or x < 2",
+    "half x. Q_a(x) and x > 0",
+    "forall x. Q_a(x) <-> Q_b(x + 1)",
+    "exists x. BIT(x, x) or x = x and (Q_a(x) xor BIT(x, 0)) and M y. y < x",
+    "forall x. w[x] = w[n - 1 - x]",
+    "count(x. Q_a(x)) % 2 = 0",
+    "forall x. count(y <= x. Q_a(y)) >= count(y <= x. Q_b(y))",
+    "count(x. Q_a(x)) * count(x. Q_b(x)) > n",
+    "n % 3 = 1",
+    "true",
+]
 
 
-def output(circuit, string):
+def output(circuit, letters):
     values = []
     for number, gate in enumerate(circuit["gates"]):
         assert gate["id"] == number
         inputs = [values[each] for each in gate.get("inputs", ())]
         match gate["gate"], inputs:
             case "INPUT", []:
-                values.append(string[gate["position"]] == gate["letter"])
+                values.append(letters[gate["position"]] == gate["letter"])
             case "NOT", [operand]:
                 values.append(not operand)
             case kind, _:
@@ -48,15 +51,17 @@ def depth(circuit):
 @pytest.mark.parametrize("text", SENTENCES)
 def test_circuits_agree_with_the_formula_at_a_bounded_depth(text):
     formula, rng = fomaj.parse(f'alphabet "ab" accept {text}'), random.Random(text)
-    for n in (0, 1, 2, 3, 4, 5, 8, 12, 16):
+    bounds = set()
+    for n in (0, 1, 2, 3, 4, 5, 8, 11, 16):
         circuit = json.loads(formula.export("circuit", n))
-        halves = ["".join(rng.choices("ab", k=n // 2)) for _ in range(10)]
-        strings = all_strings("ab", n) if n < 6 else [*[h + h[::-1] for h in halves], *[h + halves[0] for h in halves]]
-        for string in [*strings, ("ab" * n)[:n]]:
-            assert output(circuit, string) == formula.accepts(string, "reference")
+        drawn = [string(rng, "ab", n) for _ in range(12)]
+        mirrored = [each[: n // 2] + each[: n - n // 2][::-1] for each in drawn]
+        for each in all_strings("ab", n) if n < 6 else [*drawn, *mirrored, ("ab" * n)[:n]]:
+            assert output(circuit, each) == formula.accepts(each, "reference")
         assert circuit["size"] == sum(gate["gate"] != "INPUT" for gate in circuit["gates"])
-        assert circuit["depth"] == depth(circuit) <= SENTENCES[text]
-        assert circuit["depth"] == SENTENCES[text] or n < 12
+        assert circuit["depth"] == depth(circuit) <= circuit["depth_bound"]
+        bounds.add(circuit["depth_bound"])
+    assert len(bounds) == 1
 
 
 def test_dot_draws_the_same_circuit_and_keeps_letters_as_text():
@@ -77,10 +82,11 @@ def test_dot_draws_the_same_circuit_and_keeps_letters_as_text():
         ("circuit", 2.0, "an integer"),
         ("core", 3, "only a circuit"),
         ("pdf", None, "not to 'pdf'"),
-        ("circuit", 10**30, "steps to wire"),
+        ("circuit", 10**30, "free variables"),
+        ("circuit", 600, "wires"),
     ],
 )
 def test_refusals(to, length, message, monkeypatch):
-    monkeypatch.setattr(circuits, "MAX_STEPS", 1000)
+    monkeypatch.setattr(wiring, "MAX_WIRES", 1000)
     with pytest.raises(fomaj.FomajError, match=message):
         fomaj.parse("M x. Q_a(x)").export(to, length)

@@ -36,7 +36,7 @@ def lowered(name):
 
 
 def agree(formula, core, strings):
-    return strict.Dense(core, strings).verdicts() == [formula.accepts(each, "reference") for each in strings]
+    return strict.Dense(core, strings).verdicts() == [formula.accepts(list(each), "reference") for each in strings]
 
 
 @pytest.mark.parametrize("name", SENTENCES)
@@ -130,7 +130,7 @@ def test_a_simple_sentence_stays_simple():
     )
 
 
-@pytest.mark.parametrize("head", ["", 'alphabet "abz" accept ', 'alphabet ["a", "b", "z", "z z"] accept '])
+@pytest.mark.parametrize("head", ["", 'alphabet "abz" accept ', 'alphabet ["a", "b", "z", "zz"] accept '])
 @pytest.mark.parametrize(
     "text", ["n = 0", "n = 1", "n < 2", "n > 1 or Q_a(0)", "n != 1 or not Q_b(0)", "n * 2^70 = 2^70"]
 )

@@ -34,7 +34,8 @@ PROBES = [
     "def probe := [x. sum(y <= x. letter(y) - 1)]",
     "def probe := [x. sum(y. one_if(w[x] = w[y]))]",
     "def probe := count(x, y < x. w[x] = w[y])",
-    "def probe := [sum(x in -n..2 * n. x), count(x < n * n. Q_a(x // 2)), max(x < n * n. Q_a(x - n)), min(x in -3..n. Q_b(x + 1))]",
+    "def probe := [sum(x in -n..2 * n. x), count(x < n * n. Q_a(x // 2))]",
+    "def probe := [max(x < n * n. Q_a(x - n)), min(x in -3..n. Q_b(x + 1))]",
     "def probe := [M x, y. Q_a(x) or x < y, half x, y < x. w[x] = w[y], M x < n * n + 1. x > n]",
     "def probe := [min(x in n..1. true), max(x in n..1. true), sum(x < 0. 5), min_of(x < -n. 4)]",
     # Tables as parameters, ragged tables, records and their blanks.
@@ -45,12 +46,18 @@ PROBES = [
     "def probe := repeat k < 2 from T := [x. letter(x)]. [i <= len(T). T[i] + T[i - 1]]",
     # Declared ranges.
     "def f(x: -1..n): 0..n + 1 := x + 1  def probe := [x. f(x - letter(x) % 2)]",
-    "record P(a: 0..3, b: table[n] of 0..2)  def f(p: P) := a(p) + b(p)[1]  def probe := f(P(letter(0), [x. one_if(Q_a(x))]))",
+    "record P(a: 0..3, b: table[n] of 0..2)  def f(p: P) := a(p) + b(p)[1] "
+    "def probe := f(P(letter(0), [x. one_if(Q_a(x))]))",
 ]
 # Their words are too wide to be written in place.
 WIDE = [
     f"def probe := let a := 37 * letter(0) * n^3 - 100000 * letter(1) - 9  b := 300 - 211 * letter(n - 1) in {term}"
-    for term in ("[a + b, a - b, a * b, lesser(a, b)]", "[a // b, a % b]", "[bitlen(b), a >> n + 2]", "sum(x. a * x)")
+    for term in (
+        "[a + b, a - b, a * b, lesser(a, b)]",
+        "[a // b, a % b]",
+        "[bitlen(b // 4 % 100), pow2(n + 4, 100)]",
+        "sum(x. a * x)",
+    )
 ]
 
 
