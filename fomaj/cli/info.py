@@ -9,7 +9,6 @@ import click
 
 from fomaj.cli import options
 from fomaj.cli.output import emit, emit_json, progress
-from fomaj.workbench.display import quantity
 
 if TYPE_CHECKING:
     from fomaj.formula import Formula
@@ -24,6 +23,8 @@ def command(formula: Formula, as_json: bool) -> None:
     The depths and variables are those of the sentence in the strict core, for strings of two letters or more. Those
     of a large sentence are upper bounds, found without expanding it.
     """
+    from fomaj.export.measures import rounded_up
+
     with progress("measuring"):
         info = formula.info()
     if as_json:
@@ -31,11 +32,11 @@ def command(formula: Formula, as_json: bool) -> None:
         return
     at_most, yes = ("", "yes") if info.exact else ("at most ", "perhaps")
     rows = {
-        "size as written": quantity(info.size),
-        "size in the core": at_most + quantity(info.core_size),
-        "quantifier depth": at_most + quantity(info.quantifier_depth),
-        "majority depth": at_most + quantity(info.majority_depth),
-        "free variables": at_most + quantity(info.variables),
+        "size as written": rounded_up(info.size),
+        "size in the core": at_most + rounded_up(info.core_size),
+        "quantifier depth": at_most + rounded_up(info.quantifier_depth),
+        "majority depth": at_most + rounded_up(info.majority_depth),
+        "free variables": at_most + rounded_up(info.variables),
         "core uses M": yes if info.uses_majority else "no",
         "core uses BIT": yes if info.uses_bit else "no",
         "engine's steps": info.cost,

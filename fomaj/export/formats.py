@@ -1,6 +1,5 @@
 """`export`: a program as the text of another form."""
 
-import math
 from collections.abc import Iterable
 
 from fomaj.errors import FomajError, LimitError
@@ -50,13 +49,9 @@ def _expanded(program: Program) -> Core:
     sentence = lower(program.sentence(), program.alphabet)
     if (size := measures.of_schemas(sentence).size) > MAX_CORE_SIZE:
         raise LimitError(
-            f"the core sentence has a size of up to {_rounded_up(size)}, and the limit is {MAX_CORE_SIZE:,}\n{_HINT}"
+            f"the core sentence has a size of up to {measures.rounded_up(size)}, and the limit is {MAX_CORE_SIZE:,}\n{_HINT}"
         )
     return expand(sentence)
-
-
-def _rounded_up(size: int) -> str:
-    return f"{size:,}" if size < 10**15 else f"10^{math.ceil(math.log10(size))}"
 
 
 def _core(program: Program, accepts: Accepts) -> Iterable[s.Item]:
@@ -70,7 +65,7 @@ def _schemas(program: Program, accepts: Accepts) -> Iterable[s.Item]:
     sentence, names = lower(program.sentence(), program.alphabet), Names()
     if (size := sum(each.stated_size or 0 for each in sc.needed(sentence))) > MAX_CONSTANTS_SIZE:
         raise LimitError(
-            f"the constant tables alone have a size of up to {_rounded_up(size)} as formulas, "
+            f"the constant tables alone have a size of up to {measures.rounded_up(size)} as formulas, "
             f"and the limit is {MAX_CONSTANTS_SIZE:,}"
         )
     definitions, body = schema_text.written(sentence, names)

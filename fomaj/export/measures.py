@@ -1,5 +1,6 @@
 """How large and how deep a core sentence is: exactly if it is written out, and at most if only its schemas are."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -30,6 +31,10 @@ class Measures:
     size: int
     depth: Depth
     variables: int  # the most that are free in one subformula
+
+
+def rounded_up(figure: int) -> str:
+    return f"{figure:,}" if figure < 10**18 else f"10^{math.floor(math.log10(figure)) + 1}"
 
 
 def size_of(roots: Iterable[s.Node]) -> int:
