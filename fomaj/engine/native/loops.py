@@ -61,7 +61,7 @@ def aggregate(e: Emitter, node: k.Aggregate) -> str:
         trips = e.facts.trips(node.start, node.end)
         e.force_before(node.body, trips)
         with e.charging(p.origin(node.var)):
-            return [over(e, task, node.var, node.body, start, end, trips)]
+            return [over(e, task, node.var, node.body, start, end, trips, any_witness=node.kind is Kind.EXISTS)]
 
     (result,) = fn.either(fn.compare("slt", start, end), ["i64"], inhabited, lambda: [nothing])
     return fn.compare("slt", result, end) if node.kind is Kind.EXISTS else result
@@ -86,8 +86,10 @@ def combined(e: Emitter, task: Task, a: str, b: str, may_overflow: bool = True) 
     return e.fn.intrinsic("smin" if task is Task.LEAST else "smax", a, b)
 
 
-def over(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float) -> str:
-    """The aggregate over `start..end`, where `start <= end`."""
+def over(
+    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool = False
+) -> str:
+    """The aggregate over `start..end`, where `start <= end`. With `any_witness`, any value below `end` will do."""
     fn = e.fn
     is_unbounded = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
     if traits(body) & HEAVY:
@@ -101,7 +103,7 @@ def over(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str,
 
     def fast() -> Words:
         with e.supposing(facts):
-            return [_light(e, task, var, body, start, end, trips)]
+            return [_light(e, task, var, body, start, end, trips, any_witness)]
 
     def careful() -> Words:
         result = _result_cell(e, task, start, end)
@@ -148,7 +150,9 @@ def _turn(e: Emitter, task: Task, var: k.Var, body: k.Expr, address: str, may_ov
     return turn
 
 
-def _light(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float) -> str:
+def _light(
+    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool
+) -> str:
     fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
     backward, block = task is Task.LAST, _block_size(e, body)
     if task not in NEUTRAL and block and trips >= block and e.is_plain(body):
@@ -164,8 +168,11 @@ def _light(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: st
                 truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
                 is_found.set(fn.op("or", is_found.get(), truth, "i1"))
             with fn.when(is_found.get()):
-                zeros = fn.intrinsic("ctlz" if backward else "cttz", truths(e, var, body, first, block), flag=True)
-                result.set(fn.op("add nsw", first, fn.op("sub", 63, zeros) if backward else zeros))
+                if any_witness:
+                    result.set(start)
+                else:
+                    zeros = fn.intrinsic("ctlz" if backward else "cttz", truths(e, var, body, first, block), flag=True)
+                    result.set(fn.op("add nsw", first, fn.op("sub", 63, zeros) if backward else zeros))
                 fn.leave_if("true", done)
         passed = fn.op("mul nsw", blocks, block)
         start, end = (start, fn.op("sub nsw", end, passed)) if backward else (fn.op("add nsw", start, passed), end)
@@ -177,14 +184,14 @@ def _light(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: st
 
 
 def _one_vector(lanes: int) -> list[str]:
+    """At least 16 lanes: LLVM may refuse a shorter loop, and says so on standard error."""
     return [NO_UNROLLING, f'!"llvm.loop.vectorize.width", i32 {lanes}']
 
 
 def truths(e: Emitter, var: k.Var, body: k.Expr, first: str | int, count: int) -> str:
     """A word with a bit for each of so many values from `first` on. LLVM makes the bytes in between a mask."""
     fn, lanes = e.fn, e.fn.array(count, "i8")
-    # LLVM complains aloud about a hint that it cannot follow, and a short loop is as good unrolled.
-    with fn.counting(0, count, hints=_one_vector(count) if count >= 16 else ()) as (i, _):
+    with fn.counting(0, count, hints=_one_vector(count)) as (i, _):
         truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
         fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(lanes, i, 'i8')}")
     vector = f"<{count} x i8>"
@@ -196,7 +203,7 @@ def truths(e: Emitter, var: k.Var, body: k.Expr, first: str | int, count: int) -
 def _block_size(e: Emitter, body: k.Expr) -> int:
     nodes = list(k.walk(body))
     if any(isinstance(node, p.Window) for node in nodes):
-        return 8
+        return 16
     tables = [node.table.shape for node in nodes if isinstance(node, k.Index)]
     if traits(body) & LETTERS or any(isinstance(shape, p.Narrow) for shape in tables):
         return 64

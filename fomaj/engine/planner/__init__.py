@@ -115,7 +115,7 @@ class Planner:
         return self._results[definition]
 
     def type(self, declared: k.Type) -> k.Type:
-        """The type with simplified limits. Those that might pass 64 bits are worked out before the run, if they can be."""
+        """The type with simplified limits. Where it can, Python works a limit out, since it may pass 64 bits."""
         if declared not in self._types:
             start, end = (limit and self._limit(limit) for limit in (declared.start, declared.end))
             self._types[declared] = k.Type(declared.shape, start, end, tuple(map(self.type, declared.parts)))
