@@ -19,6 +19,7 @@ CASES = {
     "a block with a negative term": ("float.sum", 2, ["2p0", "-2p1"], "-2p0"),
     "the gap at 2 bits": ("float.sum", 2, ["3p3", "-2p3", *["-3p-4"] * 6], "3p1"),
     "the gap at 3 bits": ("float.sum", 3, ["5p7", "-4p7", *["-7p-2"] * 5], "7p4"),
+    "a wider gap, narrowed too far": ("float.sum", 3, ["5p7", "-4p7", *["-7p-8"] * 5], "4p5"),
     "the gap at 8 bits": ("float.sum", 8, ["129p0", "-128p0", *["-255p-19"] * 6], "255p-8"),
     "the root of zero": ("float.sqrt", 2, ["0p0"], "0p0"),
     "exp overflows": ("float.exp", 2, ["2p2"], "3p3"),

@@ -37,8 +37,8 @@ def test_every_vector_through_the_command(cli, kind):
 
 
 @pytest.mark.parametrize("kind", COUNTS)
-def test_the_small_ones_without_cheap_levels(kind):
-    assert_all_pass(cases(kind, most_bits=520), Calculator(levels=0))
+def test_every_vector_without_cheap_levels(kind):
+    assert_all_pass(cases(kind), Calculator(levels=0))
 
 
 @pytest.mark.parametrize("kind", COUNTS)
