@@ -19,7 +19,7 @@ ALONE = 1 << 62  # a team so large that no loop is worth sharing with it
 
 
 class Context(ctypes.Structure):
-    """The state of one thread. runtime.ll repeats the order of the fields."""
+    """The state of one thread. llvm/common.ll repeats the order of the fields."""
 
     _fields_ = tuple(
         (name, ctypes.c_int64)

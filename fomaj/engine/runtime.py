@@ -1,4 +1,4 @@
-"""The functions of runtime.ll, as Python can call them."""
+"""The functions of the folder llvm/, as Python can call them."""
 
 import ctypes
 from collections.abc import Callable
@@ -13,7 +13,8 @@ _EXPORTS = ("relocate", "compact", "recall", "remember", "forget", "powmod", "fa
 
 @cache
 def _library() -> Any:
-    code, _ = jit.compiled("runtime", lambda: (Path(__file__).with_suffix(".ll").read_text(), None))
+    files = sorted(Path(__file__).with_name("llvm").glob("*.ll"))
+    code, _ = jit.compiled("runtime", lambda: ("\n".join(file.read_text() for file in files), None))
     return jit.load(code, {}, _EXPORTS)
 
 
