@@ -19,7 +19,8 @@ class Shape:
     arity: int
     parts: tuple[Core, ...] = ()
     letter: str = ""
-    name: str = ""  # of the first schema that gave it
+    name: str = ""  # of the first schema that gave it, or its negation
+    is_name_of_negation: bool = False
 
 
 class Core(NamedTuple):

@@ -33,6 +33,8 @@ def atom(form: Form, variables: Sequence[s.Expression], letter: str = "") -> s.E
 
 def connective(form: Form, operands: Sequence[s.Expression]) -> s.Expression:
     match form, operands:
+        case Form.NOT, [s.Prefix("not", operand)]:
+            return operand
         case Form.NOT, _:
             return s.Prefix("not", operands[0])
         case Form.OR, [s.Prefix("not", premise), conclusion]:
@@ -48,19 +50,26 @@ def definition(name: str, variables: Sequence[str], body: s.Expression) -> s.Def
     return s.Definition(s.Local(name, tuple(map(s.Formal, variables)), None, body))
 
 
+def _unsigned(shape: Shape) -> Shape:
+    return shape.parts[0].shape if shape.form is Form.NOT else shape
+
+
 @room_to_recurse()
 def written(sentence: Core, taken: names.Names) -> tuple[list[s.Item], s.Expression]:
     """Definitions for the shapes that are shared or that a schema gave, and the sentence in terms of them."""
     order = core.shapes(sentence.shape)
-    uses = Counter(part.shape for shape in order for part in shape.parts)
+    uses = Counter(_unsigned(part.shape) for shape in order if shape.form is not Form.NOT for part in shape.parts)
     named: dict[Shape, str] = {}
     depths: dict[Shape, int] = {}
     items: list[s.Item] = []
 
+    def signed(shape: Shape, text: s.Expression) -> s.Expression:
+        return connective(Form.NOT, [text]) if shape.is_name_of_negation else text
+
     def write(formula: Core, in_scope: int) -> s.Expression:
         shape, variables = formula.shape, tuple([s.Name(str(x)) for x in formula.variables])
         if shape in named:
-            return s.Name(named[shape], variables)
+            return signed(shape, s.Name(named[shape], variables))
         if shape.form in QUANTIFIERS:
             body = write(core.parts(formula, x := names.variable(in_scope))[0], in_scope + 1)
             return s.Binding(SPELLING[shape.form], (s.Binder(x),), body)
@@ -70,14 +79,10 @@ def written(sentence: Core, taken: names.Names) -> tuple[list[s.Item], s.Express
 
     for shape in order:
         depth = depths[shape] = max((depths[part.shape] + 1 for part in shape.parts), default=0)
-        is_trivial = depth == 0 or (depth == 1 and shape.form is Form.NOT)
-        if (
-            shape is not sentence.shape
-            and not is_trivial
-            and (uses[shape] > 1 or shape.name or depth > _DEEPEST_UNNAMED)
-        ):
+        is_wanted = uses[shape] > 1 or shape.name or depth > _DEEPEST_UNNAMED
+        if is_wanted and shape.parts and shape.form is not Form.NOT and _unsigned(sentence.shape) is not shape:
             variables = tuple(map(names.variable, range(shape.arity)))
-            body = write(Core(shape, variables), shape.arity)
+            body = signed(shape, write(Core(shape, variables), shape.arity))
             named[shape], depths[shape] = taken.new(shape.name), 0
             items.append(definition(named[shape], variables, body))
     return items, write(sentence, 0)

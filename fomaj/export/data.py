@@ -15,7 +15,7 @@ from fomaj.export.values import Value
 from fomaj.logic import kernel as k
 
 MOST_LISTED = 32
-_SIZE_OF_A_CHOICE = 11  # of `c and a or not c and b`, as `measures` counts it
+_SIZE_OF_A_CHOICE = 17  # of `c and a or not c and b`, as `measures` counts it
 
 
 def constant_table(constants: k.Constants) -> Value:

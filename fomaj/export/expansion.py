@@ -92,6 +92,7 @@ class _Expansion:
         else:
             instance = caller.callees[call] = _Instance(dict(zip(schema.parameters, call.parts, strict=True)), caller)
         result = self.formula(schema.body, path, instance)
-        if result.shape.parts and not result.shape.name:
-            result.shape.name = schema.name
+        is_negated = result.shape.form is Form.NOT
+        if not (shape := result.shape.parts[0].shape if is_negated else result.shape).name:
+            shape.name, shape.is_name_of_negation = schema.name, is_negated
         return result.renamed(dict(zip(schema.positions, call.variables, strict=True))) if call.variables else result

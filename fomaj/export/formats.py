@@ -16,7 +16,7 @@ from fomaj.logic.limits import MAX_DEPTH, MAX_SOURCE_BYTES
 from fomaj.logic.loader import Program
 from fomaj.logic.printer import print_file
 
-MAX_CORE_SIZE = 2_000_000
+MAX_CORE_SIZE = 3_000_000
 MAX_CONSTANTS_SIZE = 20_000_000
 _HINT = "hint: `export --to schemas` writes each definition only once"
 
@@ -49,7 +49,8 @@ def _expanded(program: Program) -> Core:
     sentence = lower(program.sentence(), program.alphabet)
     if (size := measures.of_schemas(sentence).size) > MAX_CORE_SIZE:
         raise LimitError(
-            f"the core sentence has a size of up to {measures.rounded_up(size)}, and the limit is {MAX_CORE_SIZE:,}\n{_HINT}"
+            f"the core sentence has a size of up to {measures.rounded_up(size)}, "
+            f"and the limit is {MAX_CORE_SIZE:,}\n{_HINT}"
         )
     return expand(sentence)
 

@@ -128,7 +128,7 @@ def of_schemas(sentence: Schema) -> Measures:
         summaries[schema] = _summary(schema, summaries)
     once = [summary for schema, summary in summaries.items() if not schema.parameters]
     depth = summaries[sentence].reach[None]
-    return Measures(1 + sum(each.size for each in once), depth, max(each.variables for each in once))
+    return Measures(2 + sum(each.size for each in once), depth, max(each.variables for each in once))
 
 
 def _summary(schema: Schema, summaries: dict[Schema, _Summary]) -> _Summary:
@@ -148,11 +148,11 @@ def _summary(schema: Schema, summaries: dict[Schema, _Summary]) -> _Summary:
                 size += callee.size
                 variables = max(variables, callee.variables + len(frozenset().union(*[a.free for a in node.parts])))
         elif node.form in QUANTIFIERS:
-            # Each operand may be an atom or a call, which counts too.
-            size += 2 * len(node.variables)
+            # Each operand may be a negated atom or call, which counts too.
+            size += 3 * len(node.variables)
             below = [(Depth(len(node.variables), int(node.form is Form.MAJORITY)), below[0][1])]
         elif node.form in CONNECTIVES:
-            size += max(2 * len(node.parts) - 1, 2)
+            size += 3 * len(node.parts) - 1
         elif not node.parts and node.form not in BINDERS:
             own = Depth(bits=int(node.form is Form.BIT))
             below = [(own, {None: Depth(), node: Depth()} if node.form is Form.PARAMETER else {None: Depth()})]

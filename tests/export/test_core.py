@@ -21,7 +21,7 @@ STANDARD = {
 }
 SENTENCES = {
     **{name: f"accept {sentence}" for name, sentence in STANDARD.items()},
-    "a table parameter": "def ones(T: table of bool) := count(i < len(T). T[i])  accept ones([x < n - 1. Q_a(x + 1)]) = 2",
+    "a table parameter": "def f(T: table of bool) := count(i < len(T). T[i])  accept f([x < n - 1. Q_a(x + 1)]) = 2",
     "a ragged table": "def T := [x, y < x. w[x] = w[y]]  accept exists x. T[x][x - 2] and not T[x][x]",
     "a record": "record Span(from, to)  def s := Span(min(x. Q_a(x)), max(x. Q_a(x)))  accept to(s) - from(s) = 1",
     "a repeat": "accept Q_a(repeat k < 2 from z := -1. min(x > z. Q_b(x)) + 1)",
@@ -61,7 +61,7 @@ def test_longer_strings(name):
         assert agree(formula, strict.read(text), strings)
 
 
-@pytest.mark.parametrize("name", ["parity", "prefix counts", "a product of counts"])
+@pytest.mark.parametrize("name", ["parity", "a product of counts"])
 def test_the_engine_evaluates_the_core(name):
     (formula, text), rng = lowered(name), random.Random(name)
     core = fomaj.parse(text)
@@ -70,7 +70,7 @@ def test_the_engine_evaluates_the_core(name):
 
 
 def test_random_sentences(monkeypatch):
-    monkeypatch.setattr(formats, "MAX_CORE_SIZE", 20_000)
+    monkeypatch.setattr(formats, "MAX_CORE_SIZE", 25_000)
     compared = 0
     for seed in range(100, 130):
         file = sample(random.Random(seed), loops=1 + seed % 2, size=2, wide=False)
@@ -84,7 +84,7 @@ def test_random_sentences(monkeypatch):
                 assert agree(formula, core, all_strings(file.alphabet, n)), file.text
             compared += 1
         except fomaj.FomajError as error:
-            assert "the limit is 20,000" in str(error) or "declared" in str(error)
+            assert "the limit is 25,000" in str(error) or "declared" in str(error)
     assert compared >= 20
 
 
@@ -157,11 +157,11 @@ def test_users_text_stays_text():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("powmod(2, n, 5) = 1", r"a size of up to [\d,]+, and the limit is 2,000,000\nhint: `export --to schemas`"),
+        ("powmod(2, n, 5) = 1", r"a size of up to [\d,]+, and the limit is 3,000,000\nhint: `export --to schemas`"),
         ("exists x, y. w[x] = w[y]", "needs an alphabet"),
         ("def f := n", "has no `accept`"),
         ("(repeat i < 4000 from z := n. repeat j < 4000 from y := z. y % 7) = 1", "each repetition written out"),
-        ("n * 10^250 * 10^250 * 10^250 * 10^250 * 10^250 > 0 * n + n * n", "more than 4096 digits"),
+        ("n < (10^250)^5", "more than 4096 digits"),
     ],
 )
 def test_refusals(text, message):

@@ -1,6 +1,7 @@
 """`info`, and the bounds that it takes from the schemas."""
 
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -58,7 +59,7 @@ def test_the_bounds_hold():
     for seed in range(200, 240):
         program = fomaj.parse(sample(random.Random(seed), loops=2, size=2, wide=False).text)._program
         sentence = lowering.lower(program.sentence(), program.alphabet)
-        if (bound := measures.of_schemas(sentence)).size < 15_000:
+        if (bound := measures.of_schemas(sentence)).size < 20_000:
             definitions, body = core_text.written(expansion.expand(sentence), Names())
             exact = measures.of_core([*definitions, s.Accept(body)])
             pairs = zip(
@@ -67,6 +68,17 @@ def test_the_bounds_hold():
             assert all(true <= most for true, most in pairs)
             compared += 1
     assert compared >= 25
+
+
+def test_the_manual_gives_the_true_figures():
+    page = (Path(__file__).parents[2] / "docs/core.md").read_text(encoding="utf-8")
+    rows = re.findall(r"(?m)^\| `(.*)` \| ([\d,]+) \| (\d+) \| (\d+) \| (\d+) \|$", page)
+    assert len(rows) == 6
+    for text, *stated in rows:
+        info = fomaj.parse(f'alphabet "ab" accept {text}').info()
+        assert [
+            f"{x:,}" for x in (info.core_size, info.quantifier_depth, info.majority_depth, info.variables)
+        ] == stated
 
 
 def test_the_cost_is_a_polynomial():
@@ -78,8 +90,8 @@ def test_it_needs_no_alphabet():
 
 
 def test_a_transformer_is_neither_expanded_nor_evaluated(monkeypatch):
-    model = fomaj.Transformer.load(Path(__file__).parents[2] / "docs/examples/models/trained-gelu.json")
-    formula = fomaj.translate(model, precision=24)
+    model = fomaj.Transformer.load(Path(__file__).parents[2] / "docs/examples/models/parity.json")
+    formula = fomaj.translate(model, precision="n+8")
     monkeypatch.setattr(fomaj.Formula, "_evaluate", None)
     monkeypatch.setattr(expansion, "_Expansion", None)
     info = formula.info()

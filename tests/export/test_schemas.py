@@ -62,7 +62,7 @@ def test_constant_tables(monkeypatch):
     assert "entry_bits" in strict.read(schemas(formula), schemas=True).signatures
     monkeypatch.setattr(formats, "MAX_CONSTANTS_SIZE", 100)
     assert data.MOST_LISTED < 40
-    with pytest.raises(fomaj.LimitError, match="constant tables alone have a size of up to 5,280"):
+    with pytest.raises(fomaj.LimitError, match="constant tables alone have a size of up to 8,160"):
         schemas(formula)
 
 

@@ -1,11 +1,12 @@
 """Every kernel construct, lowered, evaluated from the atoms up, and compared value by value with the reference."""
 
 import random
+from types import SimpleNamespace
 
 import pytest
 
 import fomaj
-from fomaj.export import data
+from fomaj.export import data, lowering
 from tests.export.harness import Lowered
 from tests.logic.sentences import sample, string
 
@@ -107,6 +108,14 @@ def test_a_data_file(tmp_path):
 def test_a_value_outside_its_range_is_clamped():
     text = "def f(T: table[2] of 1..n) := T  def probe := f([x <= n. 5 * x - 1])"
     assert Lowered(fomaj.parse(text)).values(["aaa"]) == [(1, 2)]
+
+
+def test_powmod_is_a_call_of_its_definition(monkeypatch):
+    """The true definition is too wide to evaluate, so one that is right for small exponents stands in for it."""
+    stand_in = fomaj.parse("def power_modulo(a, e, m) := (if e = 0 then 1 else if e = 1 then a else a * a) % m")
+    formula = fomaj.parse("def probe := [x, e < 3. powmod(x - 2, e, 2 * n - 1)]")
+    monkeypatch.setattr(lowering, "gadgets", SimpleNamespace(library=lambda: stand_in._program))
+    assert Lowered(formula).values(["aaa"]) == [formula.evaluate("probe", string="aaa", engine="reference")]
 
 
 def test_random_files():
