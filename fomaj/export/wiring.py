@@ -111,7 +111,7 @@ class _Wiring:
         """The table of a part, on the axes of the whole. A variable that the whole binds comes first."""
         is_binder = whole.form in QUANTIFIERS
         own, count = [x + is_binder for x in variables], whole.arity + is_binder
-        table = np.einsum(table, own, sorted(set(own)))
+        table = np.asarray(np.einsum(table, own, sorted(set(own))))
         return table[(*[slice(None) if axis in own else None for axis in range(count)], ...)]
 
     def _compound(self, form: Form, operands: list[Table]) -> Table:
@@ -122,7 +122,7 @@ class _Wiring:
         if kind := _JUNCTIONS.get(form):
             # Mostly a constant decides, or a single gate is passed on.
             is_undecided = ~reduce(np.logical_or, [each == (kind == "OR") for each in operands])
-            open_operands = reduce(np.add, is_open, np.int32(0))
+            open_operands = _votes(is_open)
             result = np.where(is_undecided & (open_operands == 1), reduce(np.maximum, operands), result)
             needs_gate = is_undecided & (open_operands > 1)
             build: Callable[[list[int]], int] = partial(self._junction, kind)
@@ -170,6 +170,10 @@ class _Wiring:
         return self._gate(Gate("MAJORITY", (*[int(lead > 0)] * abs(lead), *votes)))
 
 
+def _votes(operands: list[Table]) -> Table:
+    return sum(operands, start=np.zeros((), np.int32))
+
+
 def _truth_values(form: Form, operands: list[Table]) -> Table:
     match form:
         case Form.NOT:
@@ -177,5 +181,5 @@ def _truth_values(form: Form, operands: list[Table]) -> Table:
         case Form.IFF:
             return np.asarray(operands[0] == operands[1])
         case Form.MAJORITY:
-            return np.asarray(reduce(np.add, operands, np.int32(0)) > len(operands) // 2)
+            return np.asarray(_votes(operands) > len(operands) // 2)
     return np.asarray(reduce(np.logical_and if _JUNCTIONS[form] == "AND" else np.logical_or, operands))
