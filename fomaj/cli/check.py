@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import nullcontext
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ import click
 
 from fomaj.cli import options
 from fomaj.cli.output import emit, emit_json, line_width, note, progress, table
-from fomaj.workbench.display import LONGEST_SHOWN, counted, named, quantity, quoted, text_of
+from fomaj.workbench.display import LONGEST_SHOWN, counted, quantity, quoted, text_of
 
 if TYPE_CHECKING:
     from fomaj.engine.watching import Profile
@@ -58,6 +58,7 @@ def command(
     from fomaj.workbench.forecast import forewarned
     from fomaj.workbench.languages import OfFormula
     from fomaj.workbench.running import Runner
+    from fomaj.workbench.spelling import watching_letters
     from fomaj.workbench.sweeps import tally, verdicts
 
     if count and (explain or shown):
@@ -71,7 +72,9 @@ def command(
     with profiling() if profile else nullcontext() as measured:
         try:
             with progress("checking", strings.total(formula.alphabet)) as state:
-                blocks = _watching_letters(formula, forewarned([language], strings, formula.alphabet, state.warn))
+                blocks = forewarned([language], strings, formula.alphabet, state.warn)
+                if formula.alphabet is None:
+                    blocks = watching_letters(blocks, language.mentioned, note)
                 runner = Runner(jobs, scheduler, state.advance, note)
                 if count:
                     accepted, total = tally(language, blocks, runner)
@@ -151,23 +154,6 @@ class _Details:
             sections = filter(None, [render(grids, line_width() - 2) if grids else "", str(why or "")])
             verdict = "" if accepted is None else f"{_VERDICT[accepted]}  "
             emit(f"{verdict}{quoted(string)}\n" + indent("\n\n".join(sections), "  "))
-
-
-def _watching_letters(formula: Formula, blocks: Iterator[Block]) -> Iterator[Block]:
-    """With no alphabet to refuse them, stray characters would change the verdicts in silence."""
-    from fomaj.workbench.spelling import is_easily_missed
-
-    mentioned, is_watching = formula._program.letters, formula.alphabet is None
-    for block in blocks:
-        if is_watching and not block.tokens:
-            tokens = [letter for letter in mentioned if len(letter) > 1]
-            strays = [letter for letter in block.letters if is_easily_missed(letter) and letter not in mentioned]
-            if tokens:
-                note(f"note: {quoted(tokens[0])} is no single character, so it occurs in no string without --tokens")
-            elif strays:
-                note(f"note: a string holds {named(strays[0])}, which counts as a letter; an alphabet would refuse it")
-            is_watching = not (tokens or strays)
-        yield block
 
 
 def _print_profile(profile: Profile) -> None:

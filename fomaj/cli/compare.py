@@ -51,6 +51,7 @@ def command(
     from fomaj.workbench.languages import OfFormula, OfPattern, regex
     from fomaj.workbench.running import Runner
     from fomaj.workbench.sources import Lines, UpTo
+    from fomaj.workbench.spelling import watching_letters
 
     if (given := len(files) + len(texts) + len(patterns)) != 2:
         raise click.UsageError(f"give two things to compare, not {given}: files, examples, -e TEXT or --regex R")
@@ -64,8 +65,10 @@ def command(
     letters = pair.alphabet(chosen, needed=not isinstance(strings, Lines))
     with progress("comparing", strings.total(letters)) as state:
         blocks = forewarned([pair.first, pair.second], strings, letters, state.warn)
+        if letters is None:
+            blocks = watching_letters(blocks, pair.first.mentioned + pair.second.mentioned, note)
         runner = Runner(jobs, scheduler, state.advance, note)
-        found = pair.compare(blocks, runner, strings.length if isinstance(strings, UpTo) else None)
+        found = pair.compare(blocks, runner, strings.length if isinstance(strings, UpTo) else None, letters)
     if as_json:
         counterexample = None if found.counterexample is None else text_of(found.counterexample)
         emit_json(counterexample=counterexample, accepted=found.accepted, names=found.names, compared=found.compared)

@@ -86,9 +86,12 @@ class Progress:
     _marks: deque[tuple[float, int]] = field(default_factory=lambda: deque([(0.0, 0)], maxlen=2))
     _warnings: deque[str] = field(default_factory=deque)
 
-    def warn(self, text: str) -> None:
-        """Said only if the run lasts: an estimate cannot know that a quantifier will stop early."""
-        self._warnings.append(text)
+    def warn(self, text: str, is_sure: bool) -> None:
+        """A warning that may be a false alarm waits until the run has lasted."""
+        if is_sure or time.monotonic() - self.began > QUIET_SECONDS:
+            note(text)
+        else:
+            self._warnings.append(text)
 
     def advance(self, count: int = 1) -> None:
         self.done, self.detail = self.done + count, ""

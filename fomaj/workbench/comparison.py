@@ -10,7 +10,7 @@ from fomaj.workbench.blocks import Block, String
 from fomaj.workbench.display import counted, listing, named, quoted, visible
 from fomaj.workbench.languages import Language, OfTransformer, language
 from fomaj.workbench.running import Runner
-from fomaj.workbench.sources import UpTo, choose, given
+from fomaj.workbench.sources import Alphabet, UpTo, choose, given
 from fomaj.workbench.spelling import Spelling
 
 
@@ -23,7 +23,7 @@ class Comparison:
     compared: int  # the strings tried, the counterexample included
     up_to: int | None  # if these were all the strings up to a length
     names: tuple[str, str]
-    caveats: tuple[str, ...]  # where a transformer is undefined or undecided
+    caveats: tuple[str, ...]  # where a transformer is undefined or undecided, or a letter was not tried
 
     def __bool__(self) -> bool:
         return self.counterexample is None
@@ -71,8 +71,9 @@ def compare(
     pair = Pair(language(first, arithmetic, engine), language(second, arithmetic, engine))
     pair.require_use_for(arithmetic)
     source = choose(given(strings), up_to, random, length, seed)
-    blocks = source.blocks(pair.alphabet(alphabet, needed=strings is None))
-    return pair.compare(blocks, Runner(jobs, scheduler), source.length if isinstance(source, UpTo) else None)
+    letters = pair.alphabet(alphabet, needed=strings is None)
+    longest = source.length if isinstance(source, UpTo) else None
+    return pair.compare(source.blocks(letters), Runner(jobs, scheduler), longest, letters)
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,23 @@ class Pair:
             raise FomajError("neither side has an alphabet\nhint: give one, as in --alphabet ab")
         return declared[0][1] if declared else None
 
+    def _untried(self, letters: Alphabet) -> tuple[str, ...]:
+        """A formula with no alphabet may name a letter that no string has, by a slip that nothing else would catch."""
+        return tuple(
+            f"{side.name} mentions {named(missing[0])}, which is not among the letters tried: {listing(letters)}"
+            for side in (self.first, self.second)
+            if letters is not None and side.alphabet is None
+            if (missing := [letter for letter in side.mentioned if letter not in letters])
+        )
+
     def __call__(self, block: Block, jobs: int | None) -> _Finding:
         first, second = self.first.decide(block, jobs), self.second.decide(block, jobs)
         differs = first.verdicts != second.verdicts
         place = int(differs.argmax())
         return _Finding(place if differs[place] else None, bool(first.verdicts[place]), (first.caveats, second.caveats))
 
-    def compare(self, blocks: Iterable[Block], runner: Runner, up_to: int | None) -> Comparison:
+    def compare(self, blocks: Iterable[Block], runner: Runner, up_to: int | None, letters: Alphabet) -> Comparison:
+        untried = self._untried(letters)
         names = (self.first.name, self.second.name)
         compared, doubts = 0, [_Doubts(name) for name in names]
         for part, found in runner.map(self, blocks):
@@ -126,13 +137,14 @@ class Pair:
                 sides = zip(names, found.caveats, strict=True)
                 notes = [f"{name} has no clear verdict on it:\n  {own[place]}" for name, own in sides if place in own]
                 verdicts = (found.accepted_by_first, not found.accepted_by_first)
-                return Comparison(part.string(place), verdicts, compared + place + 1, up_to, names, tuple(notes))
+                return Comparison(part.string(place), verdicts, compared + place + 1, up_to, names, (*notes, *untried))
             compared += part.count
             for side, caveats in zip(doubts, found.caveats, strict=True):
                 side.add(part, caveats)
         if not compared:
             raise FomajError("there are no strings to compare on")
-        return Comparison(None, None, compared, up_to, names, tuple(str(side) for side in doubts if side.count))
+        notes = [str(side) for side in doubts if side.count]
+        return Comparison(None, None, compared, up_to, names, (*notes, *untried))
 
 
 @dataclass

@@ -30,6 +30,7 @@ class Decided:
 class Language(ABC):
     name: str
     alphabet: tuple[str, ...] | None = None
+    mentioned: tuple[str, ...] = ()  # the letters that a formula names
     least_seconds = 3e-7  # what even the shortest string takes, to an order of magnitude
 
     @abstractmethod
@@ -43,6 +44,7 @@ class OfFormula(Language):
         require_formula(formula)._program.sentence()
         source = formula._program.main.source.name
         self.formula, self.engine, self.alphabet = formula, engine, formula.alphabet
+        self.mentioned = formula._program.letters
         self.name = name or ("the formula" if source.startswith("<") else source)
 
     def decide(self, block: Block, jobs: int | None) -> Decided:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
@@ -10,8 +10,8 @@ from itertools import chain
 import numpy as np
 
 from fomaj.errors import FomajError
-from fomaj.workbench.blocks import Codes, Written, code_type
-from fomaj.workbench.display import listing, named
+from fomaj.workbench.blocks import Block, Codes, Written, code_type
+from fomaj.workbench.display import listing, named, quoted
 
 Place = Callable[[int], str]
 
@@ -123,6 +123,25 @@ def _points(text: str) -> Codes:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
-def is_easily_missed(letter: str) -> bool:
+def watching_letters(
+    blocks: Iterable[Block], mentioned: Sequence[str], remark: Callable[[str], None]
+) -> Iterator[Block]:
+    """With no alphabet to refuse them, stray characters would change the verdicts in silence."""
+    is_watching = True
+    for block in blocks:
+        if is_watching and not block.tokens:
+            tokens = [letter for letter in mentioned if len(letter) > 1]
+            strays = [letter for letter in block.letters if _is_easily_missed(letter) and letter not in mentioned]
+            if tokens:
+                remark(f"note: {quoted(tokens[0])} is no single character, so it occurs in no string without --tokens")
+            elif strays:
+                remark(
+                    f"note: a string holds {named(strays[0])}, which counts as a letter; an alphabet would refuse it"
+                )
+            is_watching = not (tokens or strays)
+        yield block
+
+
+def _is_easily_missed(letter: str) -> bool:
     """Whether it tends to get into a file by accident: a space, a quotation mark, or something invisible."""
     return letter[0] in _QUOTES or letter.isspace() or not letter.isprintable()

@@ -56,3 +56,21 @@ def test_the_arithmetic_reaches_the_spec(cli):
 def test_refusals(cli, arguments, message):
     refused = cli("compare", *arguments, "--up-to", 2)
     assert (refused.status, refused.out) == (2, "") and message in refused.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "letter"),
+    [
+        (("-e", "exists x. Q_c(x)", "-e", 'alphabet "ab" accept false'), '"c"'),
+        (("-e", "exists x. Q_cat(x)", "-e", "false", "--alphabet", "the cat"), '"cat"'),
+    ],
+)
+def test_a_letter_that_is_never_tried_is_pointed_out(cli, arguments, letter):
+    found = cli("compare", *arguments, "--up-to", 2)
+    assert found.status == 0
+    assert f"mentions {letter}, which is not among the letters tried" in found.out
+
+
+def test_with_no_alphabet_a_stray_character_is_pointed_out(cli, tmp_path):
+    (tmp_path / "list.txt").write_text("ab \n")
+    assert 'holds " "' in cli("compare", "-e", "n = 2", "-e", "false", "--strings", tmp_path / "list.txt").err

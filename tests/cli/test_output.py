@@ -44,3 +44,13 @@ def test_the_time_left_goes_by_the_recent_rate(monkeypatch):
     for now in range(1, 61):
         state.advance(100 * (now > 20))
     assert str(state) == "checking: 4,000 of 10,000 strings, 60 s, about 60 s left"
+
+
+def test_only_a_sure_warning_comes_before_the_run(capsys):
+    state = output.Progress("checking")
+    state.warn("perhaps", False)
+    state.warn("surely", True)
+    assert capsys.readouterr().err == "surely\n"
+    state.began -= 2 * output.QUIET_SECONDS
+    state.warn("by now", False)
+    assert capsys.readouterr().err == "by now\n"
