@@ -17,6 +17,9 @@ from fomaj.transformer.values import Enclosure
 
 _PRECISION_LOCK = threading.RLock()
 
+# From some millions on, Arb's erfc gives only an upper bound, whatever the precision.
+_FAR_TAIL = -(1 << 16)
+
 
 @contextmanager
 def arb_precision(bits: int) -> Iterator[None]:
@@ -34,7 +37,10 @@ def ball(value: mpq) -> arb:
 
 
 def normal_distribution(x: arb) -> arb:
-    """Phi, through erfc, which keeps its relative accuracy in the left tail."""
+    """Phi, with its relative accuracy kept in the left tail."""
+    if x.is_exact() and x < _FAR_TAIL:  # erfc(z) = exp(-z^2) U(1/2, 1/2, z^2) / sqrt(pi), DLMF 7.11.5
+        half, square = arb(1) / 2, x * x / 2
+        return (-square).exp() * square.hypgeom_u(half, half) / (2 * arb.pi().sqrt())
     return (-x / arb(2).sqrt()).erfc() / 2
 
 

@@ -69,6 +69,19 @@ def test_every_function_of_every_float(p):
                 assert rounding.function(name, x) == (nearest(mpq(getattr(gmpy2, name)(real)), p), False)
 
 
+@pytest.mark.parametrize(
+    ("p", "k", "expected"),  # from mpmath at 1,000 bits
+    [
+        (53, 15, (4597827479103294, -6970869091)),
+        (53, 23, (5258120933797708, -456842872164228)),
+        (113, 55, (6346845294174029659038244952253543, -8427263544710481818613670571470124)),
+    ],
+)
+def test_phi_far_in_the_left_tail(p, k, expected):
+    rounding = Rounding(p)
+    assert rounding.phi(rounding.round(-3, k)) == (expected, False)
+
+
 @pytest.mark.parametrize("p", [8, 24, 70])
 def test_a_sum_is_exact_however_far_apart_its_terms(p):
     draw, rounding = random.Random(p), Rounding(p)
