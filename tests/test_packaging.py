@@ -39,7 +39,7 @@ def test_it_holds_the_package_with_its_data_and_nothing_else(site):
     shipped = ("grammar", "library", "docs/examples/models")
     data = {f"_shipped/{folder}/{name}" for folder in shipped for name in contents(ROOT / folder)}
     assert contents(site / "fomaj") == contents(ROOT / "fomaj") | data
-    assert {"engine/runtime.ll", "py.typed", "_shipped/grammar/fom.lark"} <= contents(site / "fomaj")
+    assert {"engine/llvm/common.ll", "py.typed", "_shipped/grammar/fom.lark"} <= contents(site / "fomaj")
     assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"bin", "fomaj"}
 
 
