@@ -69,7 +69,7 @@ class _Forecast:
 
     def warning(self, total: int | None) -> str:
         strings = f" for {counted(total, 'string')}" if total and total > 1 else ""
-        unless = ", unless quantifiers stop early" * (self.seconds > 2 * self.sure_seconds)
+        unless = ", unless quantifiers stop early" * (self.sure_seconds < min(self.seconds / 2, AGES))
         message = f"warning: this may take {roughly(self.seconds)} on one thread{strings}{unless}"
         hint = max(self.sides, key=lambda side: side.seconds(self.longest)).hint(self.longest)
         return f"{message}\nhint: {hint}" if hint else message

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from fomaj.errors import LimitError
 from fomaj.logic import kernel as k
 from fomaj.logic import syntax as s
 from fomaj.logic.printer import print_expression
@@ -179,7 +180,10 @@ class Inquiry:
             place = place.knowing(s.Formal("#extreme"), reason.value)
             body = s.Chain(("=",), (body, s.Name("#extreme")))
         if not self.value(s.Binding("exists", binding.binders, body), place):
-            size = self._size(binding, place)
+            try:
+                size = self._size(binding, place)
+            except LimitError:  # the engine can decide a range that it cannot count
+                return replace(reason, remark="no counterexample" if kind == "forall" else "no witness")
             remark = f"{'all' if kind == 'forall' else 'none of'} {size:,}" if size else "the range is empty"
             return replace(reason, remark=remark, votes=(size if kind == "forall" else 0, size))
         witness, inside = self._witness("max" if kind == "max" else "min", binding.binders, body, place)

@@ -161,3 +161,8 @@ def test_in_any_sentence_the_remarks_bear_out_the_values(seed):
             steps = zip(parts[::2], parts[1::2], parts[2::2], strict=False)
             assert reason.value == all(RELATIONS[relation](int(a), int(b)) for a, relation, b in steps)
     assert str(explanation).count("\n") + 1 >= len(flat(explanation.reasons))
+
+
+def test_a_range_too_large_to_count_is_still_explained():
+    (reason,) = fomaj.explain(fomaj.parse("forall x < 2^40, y < 2^40. Q_a(0)"), "a").reasons
+    assert (reason.value, reason.remark, reason.votes) == (True, "no counterexample", None)
