@@ -84,11 +84,13 @@ def test_a_formula_past_a_limit_is_refused(name):
 
 
 def test_a_formula_at_the_limits_loads():
-    fomaj.parse(f"""
+    formula = fomaj.parse(f"""
         def digits := {"9" * limits.MAX_LITERAL_DIGITS}
         def power := n^{limits.MAX_EXPONENT}
         def steps := repeat k < {limits.MAX_REPEAT} from z := n. z + k
     """)
+    values = [formula.evaluate(name, string="ab", engine="reference") for name in ("digits", "power", "steps")]
+    assert values == [10**limits.MAX_LITERAL_DIGITS - 1, 2**limits.MAX_EXPONENT, 2 + sum(range(limits.MAX_REPEAT))]
 
 
 def test_a_table_past_the_limit_is_refused(engine):
