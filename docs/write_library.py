@@ -35,7 +35,9 @@ LANGUAGES = """\
 ## Example languages
 
 Commands take these by name, as in `fomaj check dyck1 "(())"`. `fomaj examples dyck1` prints one, and
-`import languages::dyck1` reads its definitions.
+`import languages::dyck1` reads its definitions. Those marked "after Merrill and Sabharwal" follow the examples of
+*A logic for expressing log-precision transformers* from memory. Each is tested against its description, but none was
+compared with that paper, which may have others.
 
 | name | alphabet | accepts | defines |
 |---|---|---|---|"""
