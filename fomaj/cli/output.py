@@ -125,7 +125,7 @@ def progress(label: str, total: int | None = None, unit: str = "strings") -> Ite
     state, over = Progress(label, total, unit), threading.Event()
 
     def follow(status: Status) -> None:
-        part = "" if status.fraction is None else f" ({status.fraction:.0%})"
+        part = "" if status.fraction is None else f" ({status.fraction:.0%} of a loop)"
         if status.compiling or status.seconds > 1:  # a quick batch of strings is not worth following
             state.detail = f"{'compiling' if status.compiling else 'in'} {status.definition}{part}"
 
