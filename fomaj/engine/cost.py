@@ -34,6 +34,7 @@ Ledger = dict[str, Growth]
 @dataclass(frozen=True)
 class Cost:
     by_definition: Ledger
+    is_predictable: bool
 
     @property
     def total(self) -> Growth:
@@ -53,7 +54,9 @@ class Cost:
         return max(self.by_definition, key=lambda name: self.by_definition[name].at(n))
 
     def __str__(self) -> str:
-        return str(self.total)
+        if self.is_predictable:
+            return str(self.total)
+        return "O(1)" if not self.degree else f"O({Growth.of(*[0] * self.degree, 1)})"
 
 
 def is_predictable(definition: k.Definition) -> bool:
@@ -67,7 +70,7 @@ def cost(definition: k.Definition) -> Cost:
     estimator = _Estimator(Planner.of(world))
     _, ledger = estimator.call(definition, tuple(_uniform(var.shape, LENGTH) for var in definition.parameters))
     _charge(estimator.once, ledger, ONCE)
-    return Cost(estimator.once)
+    return Cost(estimator.once, is_predictable(definition))
 
 
 class Size(NamedTuple):

@@ -12,7 +12,7 @@ class Status:
     seconds: float
     definition: str
     compiling: bool
-    fraction: float | None  # of the outermost long loop, once there is one
+    fraction: float | None  # of the loop that threads are sharing, which may be an inner one
     remembered: int = 0  # how many values that depend on the string's letters are finished and kept
 
 

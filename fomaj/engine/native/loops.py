@@ -43,6 +43,8 @@ _POSITIONS = Range(-(1 << 31), 1 << 31)
 NO_UNROLLING = '!"llvm.loop.unroll.disable"'
 # Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
 _SHORT_LOOP = (NO_UNROLLING, '!"llvm.loop.interleave.count", i32 1')
+# No width is asked for: LLVM chooses well, and writes to standard error about a width that it cannot give.
+_BLOCK = (NO_UNROLLING,)
 
 Turn = Callable[[str, str], None]  # writes one turn, given the counter and the label that ends the loop
 
@@ -164,7 +166,7 @@ def _light(
                 fn.op("sub nsw", fn.op("sub nsw", end, block), passed) if backward else fn.op("add nsw", start, passed)
             )
             is_found = fn.cell("false", "i1")
-            with fn.counting(0, block, hints=_one_vector(block)) as (i, _):
+            with fn.counting(0, block, hints=_BLOCK) as (i, _):
                 truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
                 is_found.set(fn.op("or", is_found.get(), truth, "i1"))
             with fn.when(is_found.get()):
@@ -183,15 +185,10 @@ def _light(
     return result.get()
 
 
-def _one_vector(lanes: int) -> list[str]:
-    """At least 16 lanes: LLVM may refuse a shorter loop, and says so on standard error."""
-    return [NO_UNROLLING, f'!"llvm.loop.vectorize.width", i32 {lanes}']
-
-
 def truths(e: Emitter, var: k.Var, body: k.Expr, first: str | int, count: int) -> str:
     """A word with a bit for each of so many values from `first` on. LLVM makes the bytes in between a mask."""
     fn, lanes = e.fn, e.fn.array(count, "i8")
-    with fn.counting(0, count, hints=_one_vector(count)) as (i, _):
+    with fn.counting(0, count, hints=_BLOCK) as (i, _):
         truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
         fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(lanes, i, 'i8')}")
     vector = f"<{count} x i8>"

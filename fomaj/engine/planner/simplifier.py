@@ -57,10 +57,10 @@ class Simplifier:
                 return fold.choice(condition, self.simplify(then, names), self.simplify(otherwise, names))
             case k.Prim(Op.NOT, (k.Prim(Op.NOT, (positive,)),)):
                 return self.simplify(positive, names)
-            case k.Prim(Op.NOT, (k.Prim(Op.AND | Op.OR as op, operands),)):
+            case k.Prim(Op.NOT, (k.Prim(Op.AND | Op.OR as junction, operands),)):
                 # From the top down, so that nested negations cost one pass.
                 negated = [self.simplify(prim(Op.NOT, operand), names) for operand in operands]
-                return fold.prim(Op.OR if op is Op.AND else Op.AND, *negated)
+                return fold.prim(Op.OR if junction is Op.AND else Op.AND, *negated)
             case k.Aggregate(Kind.FORALL, var, start, end, body):
                 counterexample = k.Aggregate(Kind.EXISTS, var, start, end, prim(Op.NOT, body))
                 return fold.negation(self.simplify(counterexample, names))
