@@ -1,4 +1,7 @@
-"""Polynomials in n with integer coefficients: the P of `--precision` and the K of `--error-bits`."""
+"""Polynomials in n with integer coefficients: the P of `--precision` and the K of `--error-bits`.
+
+They are not sympy's, which would add half a second to every `verify`.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
