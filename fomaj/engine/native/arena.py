@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 _GARBAGE_BYTES = 1 << 17  # tolerated before live tables are moved down; it stays in a core's own cache
 
 
-def allocate(fn: Function, length: str, entry_bytes: int) -> str:
-    """`length` is not negative."""
+def allocate(fn: Function, length: str, entry_bytes: int, is_aligned: bool = False) -> str:
+    """`length` is not negative. An aligned table starts on a line of the cache."""
+    if is_aligned:
+        fn.field("top").set(fn.op("and", fn.op("add", fn.field("top").get(), 63), -64))
     with fn.when(fn.compare("sgt", length, fn.emit(f"load i64, ptr {fn.link_address(1)}")), rare=True):
         fn.ask(Request.LONG_TABLE, length, entry_bytes)
     size = fn.op("mul nsw", length, entry_bytes)

@@ -44,7 +44,8 @@ NO_UNROLLING = '!"llvm.loop.unroll.disable"'
 # Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
 _SHORT_LOOP = (NO_UNROLLING, '!"llvm.loop.interleave.count", i32 1')
 # No width is asked for: LLVM chooses well, and writes to standard error about a width that it cannot give.
-_BLOCK = (NO_UNROLLING,)
+# The loop may be unrolled only after it has been vectorised.
+_BLOCK = (NO_UNROLLING, '!"llvm.loop.vectorize.followup_all", !{!"llvm.loop.isvectorized", i32 1}')
 
 Turn = Callable[[str, str], None]  # writes one turn, given the counter and the label that ends the loop
 

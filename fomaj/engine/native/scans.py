@@ -176,7 +176,7 @@ def _witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     if is_light(node.body) and (mirrored or not _moves_forward(node.start)):
         with fn.when(fn.compare("eq", fn.op("add", start, 1), low.get())):
             step_back()
-    with fn.when(is_open()), fn.counting(0, 2, hints=[loops.NO_UNROLLING]) as (_, after):
+    with fn.when(is_open(), rare=True), fn.counting(0, 2, hints=[loops.NO_UNROLLING]) as (_, after):
         search()
         fn.leave_if(fn.negation(is_open()), after)
     return seen(fn.intrinsic("smin", high.get(), end))

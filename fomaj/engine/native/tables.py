@@ -132,7 +132,8 @@ def _slice(e: Emitter, node: k.Table) -> tuple[k.Expr, k.Expr] | None:
 
 
 def _fill(e: Emitter, node: k.Table, length: str) -> str:
-    pointer, body = arena.allocate(e.fn, length, _entry_bytes(node.shape)), node.body
+    body = node.body
+    pointer = arena.allocate(e.fn, length, _entry_bytes(node.shape), is_aligned=isinstance(body, p.Pack))
 
     def write(table: str, i: str) -> None:
         e.fn.scope[node.var] = [i]

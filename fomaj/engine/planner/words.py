@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _WIDTH, _ALL = k.Const(64), k.Const(-1)
 _CONNECTIVES = {Op.AND: Bits.AND, Op.OR: Bits.OR, Op.XOR: Bits.XOR, Op.NOT: Bits.XOR}
 _MOST_ATOMS, _MOST_LENGTHS = 32, 8
+_LINE = 512  # bits in a line of the cache: a loop from position 0 reads whole lines
 _PLACE = k.Var("place")
 
 
@@ -146,7 +147,7 @@ def _domain(pattern: k.Expr, shifts: list[Linear]) -> tuple[k.Expr, k.Expr]:
     unit = linear(k.Length(tables[0]) if tables else k.N)
     below = max(sum(-weight for weight in shift.weights.values() if weight < 0) for shift in shifts)
     above = max(sum(weight for weight in shift.weights.values() if weight > 0) for shift in shifts)
-    margin = 64 * (1 + max(abs(shift.constant) for shift in shifts) // 64)
+    margin = _LINE * (1 + max(abs(shift.constant) for shift in shifts) // _LINE)
     return unit.scaled(-below).shifted(-margin).term(), unit.scaled(below + 1 + above).shifted(2 * margin).term()
 
 
