@@ -112,6 +112,22 @@ def spy_on(name, monkeypatch):
     return made
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Q_a(x) -> exists y > x. Q_b(y) and forall z in x + 1..y. not Q_c(z)",
+        'w[min(y > x. not Q_a(y))] = "b" xor w[max(y < x. not Q_a(y))] = "c"',
+        "exists y in x - 20..x + 9. Q_c(y)",
+    ],
+)
+def test_blocks_in_which_no_cursor_moves(body):
+    formula = fomaj.parse(f"def probe := [count(x. {body}), min(x. {body}), min(x > 70. not ({body}))]")
+    rng = random.Random(body)
+    for _ in range(6):
+        runs = ["a" * rng.choice([0, 1, 63, 64, 150]) + rng.choice("bbc") for _ in range(3)]
+        assert_agree(formula, "probe", "".join(runs) + "a" * rng.choice([0, 130]))
+
+
 def test_every_rewrite_has_shapes():
     rewrites = [*rules.ORDERING, *rules.REWRITES, *strategies.STRATEGIES, words.pack_truths]
     assert {rewrite.__name__ for rewrite in rewrites} == set(SHAPES)

@@ -18,7 +18,7 @@ from fomaj.engine.native import arena
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.ir import Cell, Words
 from fomaj.engine.ranges import Range, times
-from fomaj.engine.traits import ALLOCATES, HEAVY, LETTERS, SCANS, traits
+from fomaj.engine.traits import ALLOCATES, HEAVY, LETTERS, SCANS, demanded, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 
@@ -39,6 +39,7 @@ NEUTRAL = {Task.SUM: 0, Task.LEAST: GREATEST_WORD, Task.GREATEST: LEAST_WORD}
 _PATIENCE = 3  # milliseconds before a loop asks for help
 _UNWATCHED_TRIPS = 1 << 32  # a light loop that may run longer looks at the clock
 LARGE_BODY = 400  # and so does one with a larger body
+_GUESSED_BLOCK, _DOUBT = 64, 128
 _POSITIONS = Range(-(1 << 31), 1 << 31)
 NO_UNROLLING = '!"llvm.loop.unroll.disable"'
 # Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
@@ -158,6 +159,8 @@ def _light(
 ) -> str:
     fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
     backward, block = task is Task.LAST, _block_size(e, body)
+    if task in (Task.FIRST, Task.SUM) and trips >= _GUESSED_BLOCK and _can_guess(e, body):
+        return _by_guessing(e, task, var, body, start, end)
     if task not in NEUTRAL and block and trips >= block and e.is_plain(body):
         # A loop that may stop is not vectorised, so whole blocks are tested first, with no exit inside a block.
         blocks = fn.op("udiv", fn.op("sub", end, start), block)
@@ -181,6 +184,47 @@ def _light(
         start, end = (start, fn.op("sub nsw", end, passed)) if backward else (fn.op("add nsw", start, passed), end)
     with fn.counting(start, end, backward, hints(e) if task in NEUTRAL else _SHORT_LOOP) as (i, after):
         _turn(e, task, var, body, result.address, may_overflow=False)(i, after)
+    fn.jump(done)
+    fn.start(done)
+    return result.get()
+
+
+def _can_guess(e: Emitter, body: k.Expr) -> bool:
+    """Whether it is a formula that is plain but for scans for a first witness, each with a single cursor outside it."""
+    if body.shape is not k.BOOL or not traits(body) & SCANS or any(e.thunks(body.free)):
+        return False
+    for node in k.walk(body):
+        if isinstance(node, p.Scan) and (
+            TASKS[node.kind] is not Task.FIRST or node.key != k.ZERO or node.cursor not in body.free
+        ):
+            return False
+        if type(node) is k.Let and node.var not in demanded(node.body):
+            return False
+    return not e.facts.may_fail(body)
+
+
+def _by_guessing(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str) -> str:
+    """Far from any witness no cursor has to move. So each block is first tried in vector code, with them standing still."""
+    fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
+    blocks = fn.op("udiv", fn.op("add", fn.op("sub", end, start), _GUESSED_BLOCK - 1), _GUESSED_BLOCK)
+    with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, _):
+        first = fn.op("add nsw", start, fn.op("mul nsw", b, _GUESSED_BLOCK))
+        size = fn.intrinsic("smin", fn.op("sub", end, first), _GUESSED_BLOCK)
+        # One sum, which LLVM can vectorise, counts the truths and holds the doubts above them.
+        is_partial = fn.compare("slt", size, _GUESSED_BLOCK)
+        met = fn.cell(fn.select(is_partial, _DOUBT, 0, "i16"), "i16")
+        with fn.when(fn.negation(is_partial)), fn.counting(0, _GUESSED_BLOCK, hints=_BLOCK) as (i, _):
+            e.doubted = doubted = fn.cell("false", "i1")
+            truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
+            e.doubted = None
+            weight = fn.select(doubted.get(), _DOUBT, fn.emit(f"zext i1 {truth} to i16"), "i16")
+            met.set(fn.op("add", met.get(), weight, "i16"))
+        total = fn.emit(f"zext i16 {met.get()} to i64")
+        is_unsure = fn.compare("uge", total, _DOUBT if task is Task.SUM else 1)
+        if task is Task.SUM:
+            result.set(fn.op("add", result.get(), fn.select(is_unsure, 0, total)))
+        with fn.when(is_unsure), fn.counting(first, fn.op("add nsw", first, size), hints=_SHORT_LOOP) as (i, _):
+            _turn(e, task, var, body, result.address, may_overflow=False)(i, done)
     fn.jump(done)
     fn.start(done)
     return result.get()

@@ -65,6 +65,8 @@ def scan(e: Emitter, node: p.Scan) -> str:
     nothing = loops.empty_result(e, node, start, end)
 
     def inhabited() -> Words:
+        if e.doubted:
+            return [_witness(e, node, start, end)]
         e.force_before(node.body, e.facts.trips(node.start, node.end))
         return [(_total if task in loops.NEUTRAL else _witness)(e, node, start, end)]
 
@@ -173,6 +175,10 @@ def _witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
         is_hit.set(fn.select(joins, is_hit.get(), fn.select(fn.compare("slt", found, b), 1, 0)))
 
     start, end = between(start, end)
+    if e.doubted:
+        e.doubted.set(fn.op("or", e.doubted.get(), is_open(), "i1"))
+        # Even a wrong guess stays in the range, which the code around it relies on.
+        return seen(fn.intrinsic("smin", fn.intrinsic("smax", high.get(), start), end))
     if is_light(node.body) and (mirrored or not _moves_forward(node.start)):
         with fn.when(fn.compare("eq", fn.op("add", start, 1), low.get())):
             step_back()
