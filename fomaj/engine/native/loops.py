@@ -204,7 +204,7 @@ def _can_guess(e: Emitter, body: k.Expr) -> bool:
 
 
 def _by_guessing(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str) -> str:
-    """Far from any witness no cursor has to move. So each block is first tried in vector code, with them standing still."""
+    """Far from any witness no cursor has to move, so each block is first tried in vector code with them still."""
     fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
     blocks = fn.op("udiv", fn.op("add", fn.op("sub", end, start), _GUESSED_BLOCK - 1), _GUESSED_BLOCK)
     with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, _):
