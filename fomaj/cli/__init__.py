@@ -1,5 +1,7 @@
 """The `fomaj` command. Each subcommand is a module that parses its options, calls the package and prints."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -18,6 +20,7 @@ COMMANDS = (
     *("translate", "run", "verify", "precision", "import"),
 )
 ERROR, INTERRUPTED, PIPE_CLOSED = 2, 130, 141  # the last two as a shell reports SIGINT and SIGPIPE
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _LazyGroup(click.Group):
@@ -47,6 +50,10 @@ def _group() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command and returns its exit status."""
+    if arguments is None:
+        # The process ends with the command. Searching its modules for garbage would be a tenth of a short run.
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     if sys.stdout is None:
         return _fail("error: standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):

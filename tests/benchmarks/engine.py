@@ -14,6 +14,7 @@ import sys
 import tempfile
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 from workloads import inputs
@@ -128,8 +129,10 @@ def sweep(folder):
 
 
 def start():
-    _, ours = best(lambda: words_of(sys.executable, "-m", "fomaj", "check", HERE / "dyck1.fom", "(())"), rounds=15)
-    _, floor = best(lambda: words_of(sys.executable, "-c", "import numpy, lark, llvmlite.binding"), rounds=15)
+    """The two take turns, so that a slow spell of the machine falls on both."""
+    commands = [["-m", "fomaj", "check", HERE / "dyck1.fom", "(())"], ["-c", "import numpy, lark, llvmlite.binding"]]
+    rounds = [[best(partial(words_of, sys.executable, *each), rounds=1)[1] for each in commands] for _ in range(15)]
+    ours, floor = map(min, zip(*rounds, strict=True))
     print(f"a small check: {ours:.3f} s, importing its libraries {floor:.3f} s, ratio {ours / floor:.2f}")
 
 
