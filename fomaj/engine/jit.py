@@ -41,7 +41,7 @@ def _fingerprint() -> str:
     """Changes with whatever could change the code."""
     engine = Path(__file__).parent
     sources = sorted([*engine.rglob("*.py"), *engine.rglob("*.ll"), engine.parent / "logic" / "primitives.py"])
-    return _cache.digest(llvmlite.__version__, *_host(), *[path.read_bytes() for path in sources if path.exists()])
+    return _cache.digest(llvmlite.__version__, *_host(), *[path.read_bytes() for path in sources])
 
 
 def optimised(text: str) -> tuple[Any, Any]:

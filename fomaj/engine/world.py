@@ -38,7 +38,7 @@ class Outline:
     has_checks: bool = False
 
 
-def _outline(roots: list[k.Expr], types: tuple[k.Type, ...] = (), variables: tuple[k.Var, ...] = ()) -> Outline:
+def _outline(body: k.Expr, types: tuple[k.Type, ...] = (), variables: tuple[k.Var, ...] = ()) -> Outline:
     outline, numbers = Outline(), {var: at for at, var in enumerate(variables)}
     words: list[object] = []
 
@@ -79,8 +79,7 @@ def _outline(roots: list[k.Expr], types: tuple[k.Type, ...] = (), variables: tup
 
     for declared in types:
         spell_type(declared)
-    for root in roots:
-        spell(root)
+    spell(body)
     outline.digest = _cache.digest(repr(words))
     return outline
 
@@ -91,7 +90,7 @@ _outlines: WeakKeyDictionary[k.Definition, Outline] = WeakKeyDictionary()
 def outline_of(definition: k.Definition) -> Outline:
     if definition not in _outlines:
         types = (*definition.types, definition.result)
-        _outlines[definition] = _outline([definition.body], types, definition.parameters)
+        _outlines[definition] = _outline(definition.body, types, definition.parameters)
     return _outlines[definition]
 
 
@@ -222,13 +221,13 @@ class World:
 
     def is_plain(self, limit: k.Expr) -> bool:
         """Whether Python can work it out at once, and without an error."""
-        return self._is_plain(_outline([limit]))
+        return self._is_plain(_outline(limit))
 
     def _is_plain(self, outline: Outline) -> bool:
         return not outline.has_loops and not outline.has_checks and self._plain.issuperset(outline.callees)
 
     def limit_key(self, limit: k.Expr) -> str:
-        outline = _outline([limit])
+        outline = _outline(limit)
         return "limit " + _cache.digest(outline.digest, *map(self.digests.__getitem__, outline.callees))
 
     @cached_property

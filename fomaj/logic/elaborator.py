@@ -143,7 +143,7 @@ class Elaborator:
         value = self._value(written, scope)
         if value.shape != shape:
             if written == s.Row(()) and isinstance(shape, k.TableShape):
-                return _empty(shape)
+                return sugar.blank(shape)
             raise mismatch(written, value.shape, shape)
         return value
 
@@ -331,7 +331,8 @@ class Elaborator:
 
     def _passed(self, values: list[k.Expr], types: Sequence[k.Type], subjects: list[str]) -> tuple[k.Expr, ...]:
         fitted = [
-            _empty(own.shape) if value.shape != own.shape else value for value, own in zip(values, types, strict=True)
+            sugar.blank(own.shape) if value.shape != own.shape else value
+            for value, own in zip(values, types, strict=True)
         ]
         return tuple(map(self._checked, fitted, types, subjects))
 
@@ -353,16 +354,6 @@ def _small(declared: k.Type, written: s.Node) -> k.Type:
     if declared.size > MAX_TYPE_PARTS:
         raise written.span.limit(f"written out, this type has more than {MAX_TYPE_PARTS} parts")
     return declared
-
-
-def _empty(shape: k.Shape) -> k.Expr:
-    """The blank of a shape."""
-    match shape:
-        case k.TableShape(entry):
-            return k.Table(k.Var("i"), k.ZERO, _empty(entry))
-        case k.RecordShape(_, _, fields):
-            return k.Record(shape, tuple(map(_empty, fields)))
-    return k.ZERO if shape is INT else k.FALSE
 
 
 def _numbers(entries: Sequence[s.Expression]) -> tuple[int, ...] | None:

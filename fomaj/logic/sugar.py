@@ -173,6 +173,16 @@ def binding(kind: str, ranges: Sequence[Range], body: k.Expr) -> k.Expr:
     return _nested(named, named, ranges, body)
 
 
+def blank(shape: k.Shape) -> k.Expr:
+    """What a table holds outside its range."""
+    match shape:
+        case k.TableShape(entry):
+            return k.Table(k.Var("i"), ZERO, blank(entry))
+        case k.RecordShape(_, _, fields):
+            return k.Record(shape, tuple(map(blank, fields)))
+    return ZERO if shape is INT else k.FALSE
+
+
 def slice_of(table: k.Expr, start: k.Expr, end: k.Expr) -> k.Expr:
     i = k.Var("i")
 

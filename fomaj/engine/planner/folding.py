@@ -15,6 +15,7 @@ from fomaj.errors import LimitError
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op
 from fomaj.logic.primitives import MEANING
+from fomaj.logic.sugar import blank
 
 _PROVABLE_SIZE = 40
 _FOLDED_BITS = 256
@@ -22,15 +23,6 @@ _FOLDED_BITS = 256
 
 def conjuncts(formula: k.Expr) -> tuple[k.Expr, ...]:
     return formula.operands if isinstance(formula, k.Prim) and formula.op is Op.AND else (formula,)
-
-
-def blank(shape: k.Shape) -> k.Expr:
-    match shape:
-        case k.TableShape(entry):
-            return k.Table(k.Var("i"), ZERO, blank(entry))
-        case k.RecordShape(_, _, fields):
-            return k.Record(shape, tuple(map(blank, fields)))
-    return ZERO if shape is k.INT else FALSE
 
 
 class Folder:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from fomaj.engine import plan as p
@@ -21,11 +20,6 @@ if TYPE_CHECKING:
 _AFTER_POSITIONS = prim(Op.ADD, k.N, ONE)
 _SPARE_CELLS = 1 << 16
 _KEYS = 32
-
-
-def _between(placer: Placer, *terms: k.Expr) -> k.Expr:
-    """That the terms do not decrease."""
-    return placer.fold.prim(Op.AND, *[placer.fold.prim(Op.LE, a, b) for a, b in pairwise(terms)])
 
 
 def _compact(placer: Placer, var: k.Var, end: k.Expr, body: k.Expr) -> k.Expr:
@@ -65,7 +59,7 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
     if is_gentle(end, frozenset()) and placer.is_scannable(expr, var, end):
         own = p.fresh(var)
         table = placer.hoist(_compact(placer, own, end, p.renamed(expr, {var: own})))
-        inside = placer.fold.prim(Op.AND, _between(placer, ZERO, var), placer.fold.prim(Op.LT, var, end))
+        inside = placer.fold.prim(Op.AND, placer.fold.prim(Op.LE, ZERO, var), placer.fold.prim(Op.LT, var, end))
         if inside == k.TRUE:
             return k.Index(table, var)
         return p.Usually(inside, k.Index(table, var), directly())
@@ -142,18 +136,17 @@ def index_positions(loop: k.Expr, placer: Placer) -> k.Expr | None:
     if not isinstance(loop, k.Aggregate) or not _is_scan(loop, placer) or not traits(loop.body) & LETTERS:
         return None
     kind, var, body = loop.kind, loop.var, loop.body
-    innermost = next(frame.loop for frame in reversed(placer.frames) if frame.loop)
     if not placer.is_worth_a_table(body.free - {var}):
         return None
+    if kind in (Kind.LEAST, Kind.GREATEST):
+        return _suffix_extremes(loop, placer)
+    innermost = next(frame.loop for frame in reversed(placer.frames) if frame.loop)
     ends = loop.start.free | loop.end.free
     steps = frozenset(each for each in ends if placer.home(frozenset({each})) <= placer.home(body.free - {var}))
     steps |= frozenset(innermost.bound if placer.ignored_loops(body.free - {var}) == 1 else ())
     # A search costs nothing for the end that it works towards.
     watched = {Kind.EXISTS: [loop.start], Kind.FIRST: [loop.start], Kind.LAST: [loop.end]}.get(kind, loop.parts[:2])
     is_smooth = all(is_gentle(bound, steps) for bound in watched)
-    if kind in (Kind.LEAST, Kind.GREATEST):
-        return _suffix_extremes(loop, placer)
-    placer.facts.enter(loop)
     i, start, end = p.fresh(var), k.Var("start"), k.Var("end")
     if is_smooth or not placer.is_scannable(loop.with_parts((ZERO, i, body)), i, _AFTER_POSITIONS):
         return None
@@ -179,7 +172,6 @@ def index_positions(loop: k.Expr, placer: Placer) -> k.Expr | None:
 
 def _suffix_extremes(loop: k.Aggregate, placer: Placer) -> k.Expr | None:
     """An extreme can be corrected only while its range grows, so suffixes are tabulated from the shortest on."""
-    placer.facts.enter(loop)
     if loop.end != k.N or not placer.facts.at_most(ZERO, loop.start) or not placer.is_scannable(loop.body, loop.var):
         return None
     i = p.fresh(loop.var)
@@ -200,7 +192,6 @@ def skip_blanks(loop: k.Expr, placer: Placer) -> k.Expr | None:
         if not is_light(bound):
             name = k.Var("bound")
             return placer.place(k.Let(name, bound, loop.with_parts([*loop.parts[:at], name, *loop.parts[at + 1 :]])))
-    placer.facts.enter(loop)
     tables = [length.parts[0] for _, length in _needed_places(loop) if length.parts]
     if named := {table: placer.hoist(table) for table in tables if not is_light(table) and not table.free}:
         return placer.place(loop.with_parts((loop.start, loop.end, p.replaced(loop.body, named))))
