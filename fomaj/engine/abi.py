@@ -40,6 +40,21 @@ class Context(ctypes.Structure):
     )
 
 
+FEW_LETTERS = 8
+
+
+class Lettering(NamedTuple):
+    """What compiled code may assume about the letters. It reads the code of the rank `r` from the setting `code r`."""
+
+    is_wide: bool = False  # a code takes four bytes, not one
+    ranks: int = 255  # all are below this, which is exact for an alphabet of few letters
+    is_consecutive: bool = True  # of many letters: a code is its rank plus `code 0`
+
+    @property
+    def is_few(self) -> bool:
+        return self.ranks <= FEW_LETTERS
+
+
 class StoreHeader(ctypes.Structure):
     """A hash table of remembered values, and the heap that holds them."""
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, assert_never
 
 from fomaj.engine import plan as p
-from fomaj.engine.abi import GREATEST_WORD
+from fomaj.engine.abi import GREATEST_WORD, Lettering
 from fomaj.engine.growth import LENGTH, NOTHING, ONCE, Growth, slower
 from fomaj.engine.planner import Planner
 from fomaj.engine.ranges import parts_of
@@ -71,7 +71,7 @@ def is_predictable(definition: k.Definition) -> bool:
 
 @room_to_recurse()
 def cost(definition: k.Definition) -> Cost:
-    specialisation = Survey(definition).at(_TYPICAL_LENGTH, wide_letters=False).specialisation
+    specialisation = Survey(definition).at(_TYPICAL_LENGTH, Lettering()).specialisation
     estimator = _Estimator(Planner.of(specialisation))
     _, ledger = estimator.call(definition, tuple(_uniform(var.shape, LENGTH) for var in definition.parameters))
     _charge(estimator.once, ledger, ONCE)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fomaj.engine import platforms, runtime
+from fomaj.engine.abi import FEW_LETTERS, MAX_LENGTH, Lettering
 
 _text_address = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.py_object)(("PyUnicode_AsUTF8", ctypes.pythonapi))
 _LONG = 1 << 12
@@ -19,10 +20,18 @@ class Coding:
     def __init__(self, letters: Sequence[str], alphabet: Sequence[str] | None) -> None:
         self.letters = letters
         self.codes: Mapping[str, int] = {letter: code for code, letter in enumerate(letters)}
-        self.is_wide = len(letters) > 255
-        self.dtype = np.uint32 if self.is_wide else np.uint8
+        is_wide = len(letters) > 255
+        self.dtype = np.uint32 if is_wide else np.uint8
         ranks = {letter: rank for rank, letter in enumerate(alphabet or letters)}
         self.ranks = np.array([ranks.get(letter, -1) for letter in letters], np.int64)
+        by_rank = [self.code(letter) for letter in ranks]
+        self.settings = {f"code {rank}": code for rank, code in enumerate(by_rank[:FEW_LETTERS])}
+        if alphabet and len(alphabet) <= FEW_LETTERS:
+            self.lettering = Lettering(is_wide, len(alphabet))
+        else:
+            is_consecutive = all(code == by_rank[0] + rank for rank, code in enumerate(by_rank))
+            self.lettering = Lettering(is_wide, 255 if len(ranks) <= 255 else MAX_LENGTH, is_consecutive)
+            self.settings.setdefault("code 0", 0)
 
     def code(self, letter: str) -> int:
         return self.codes.get(letter, len(self.letters))

@@ -116,8 +116,9 @@ class Machine:
         if length > MAX_LENGTH:
             raise LimitError(f"a string of {length} letters passes the limit of {MAX_LENGTH}")
         if (prepared := self._prepared.get((length, coding))) is None:
-            specialisation, settings = self._survey.at(length, coding.is_wide)
-            named = settings | {f"letter {letter}": coding.code(letter) for letter in self._survey.letters}
+            specialisation, settings = self._survey.at(length, coding.lettering)
+            named = {**settings, **coding.settings}
+            named |= {f"letter {letter}": coding.code(letter) for letter in self._survey.letters}
             for identity, constants in specialisation.data.items():
                 if isinstance(constants.entries, np.ndarray):
                     named[f"array {identity}"] = constants.entries.ctypes.data

@@ -1,6 +1,6 @@
 """What compiled code depends on, and the names under which it is cached.
 
-Code is compiled for a *specialisation*: the values of the *settled* definitions, and the width of a letter. A
+Code is compiled for a *specialisation*: the values of the *settled* definitions, and the kind of alphabet. A
 definition is settled if it has no parameters or loops, and changes with `n` only in steps, through `bitlen` or `pow2`.
 The length itself and the parameters of modules reach the code at run time, so one compilation serves many sentences.
 """
@@ -13,7 +13,7 @@ from typing import NamedTuple, assert_never
 from weakref import WeakKeyDictionary
 
 from fomaj import _cache
-from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH, Lettering
 from fomaj.errors import FomajError, LimitError
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Op, Query
@@ -110,7 +110,7 @@ class Survey:
         self._steady: set[k.Definition] = set()
         self._loop_free: set[k.Definition] = set()
         self._specialisations: dict[tuple[object, ...], Specialisation] = {}
-        self._lengths: dict[tuple[int, bool], RunMeasures] = {}
+        self._lengths: dict[tuple[int, Lettering], RunMeasures] = {}
         for definition in self.definitions:
             self._classify(definition)
         self.letters = sorted({letter for definition in self.definitions for letter in outline_of(definition).letters})
@@ -141,14 +141,14 @@ class Survey:
                 return False
         return all([self._is_steady(part) for part in expr.parts])  # noqa: C419 (a generator recurses in C)
 
-    def at(self, length: int, wide_letters: bool) -> RunMeasures:
-        if (found := self._lengths.get((length, wide_letters))) is None:
+    def at(self, length: int, lettering: Lettering) -> RunMeasures:
+        if (found := self._lengths.get((length, lettering))) is None:
             if len(self._lengths) > 4096:
                 self._lengths.clear()
-            found = self._lengths[length, wide_letters] = self._measure(length, wide_letters)
+            found = self._lengths[length, lettering] = self._measure(length, lettering)
         return found
 
-    def _measure(self, length: int, wide_letters: bool) -> RunMeasures:
+    def _measure(self, length: int, lettering: Lettering) -> RunMeasures:
         reference = Reference(range(length))  # type: ignore[arg-type]  # these definitions read only its length
         values: dict[k.Definition, int] = {}
         for definition in (*self.settled, *self.parameters):
@@ -159,9 +159,9 @@ class Survey:
                     raise  # any other is left to the code, which fails only if it gets there
         chosen = {key: values.pop(definition) for definition, key in self.parameters.items()}
         small = frozenset(key for key, value in chosen.items() if 0 <= value <= MAX_LENGTH)
-        identity = (tuple(values.items()), small, wide_letters)
+        identity = (tuple(values.items()), small, lettering)
         if identity not in self._specialisations:
-            self._specialisations[identity] = Specialisation(self, values, small, wide_letters)
+            self._specialisations[identity] = Specialisation(self, values, small, lettering)
         specialisation = self._specialisations[identity]
         for key in specialisation.inputs[self.root].intersection(chosen):
             if not LEAST_WORD <= chosen[key] <= GREATEST_WORD:
@@ -174,9 +174,9 @@ class Survey:
 
 class Specialisation:
     def __init__(
-        self, survey: Survey, settled: dict[k.Definition, int], small: frozenset[str], wide_letters: bool
+        self, survey: Survey, settled: dict[k.Definition, int], small: frozenset[str], lettering: Lettering
     ) -> None:
-        self.survey, self.settled, self.small, self.wide_letters = survey, settled, small, wide_letters
+        self.survey, self.settled, self.small, self.lettering = survey, settled, small, lettering
         self.digests: dict[k.Definition, str] = {}
         self.inputs: dict[k.Definition, frozenset[str]] = {}  # what a value depends on, besides the arguments
         self.definitions: dict[str, k.Definition] = {}
@@ -192,9 +192,7 @@ class Specialisation:
         elif key := self.survey.parameters.get(definition):
             digest, inputs = f"{key} {key in self.small}", frozenset({key})
         else:
-            manner = (
-                f"{definition.cached} {self.is_called(definition)} {definition.reads_letters and self.wide_letters}"
-            )
+            manner = f"{definition.cached} {self.is_called(definition)} {definition.reads_letters and self.lettering}"
             digest = _cache.digest(
                 definition.name, manner, outline.digest, *map(self.digests.__getitem__, outline.callees)
             )

@@ -78,7 +78,7 @@ class LaneBlock:
         fn, behind = e.fn, (WIDTH - 1) * backward
         fn.scope[var] = [edge]
         self._first = fn.op("sub", edge, behind)
-        self._letter_bits = 32 if e.specialisation.wide_letters else 8
+        self._letter_bits = 32 if e.specialisation.lettering.is_wide else 8
         self._reads: dict[
             k.Expr, tuple[int, str]
         ] = {}  # the stride of each place, and the least position that it reads

@@ -13,7 +13,7 @@ def ask(e: Emitter, question: k.Input) -> str:
     fn, length = e.fn, e.fn.fixed_field("length")
     if question.query is Query.LENGTH:
         return length
-    of, string = "i32" if e.specialisation.wide_letters else "i8", fn.fixed_field("letters", "ptr")
+    of, string = "i32" if e.specialisation.lettering.is_wide else "i8", fn.fixed_field("letters", "ptr")
     places = [e.word(position) for position in question.positions]
     doubtful = [at for at, term in zip(places, question.positions, strict=True) if not e.is_inside(term, k.N)]
     inside = fn.all(*[fn.compare("ult", at, length) for at in doubtful])

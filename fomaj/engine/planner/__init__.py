@@ -56,7 +56,7 @@ class Planner:
 
     def _placer(self, definition: k.Definition) -> Placer:
         return Placer(
-            self.facts(definition), strategies.STRATEGIES, self.is_tabulated, self.specialisation.wide_letters
+            self.facts(definition), strategies.STRATEGIES, self.is_tabulated, self.specialisation.lettering.is_wide
         )
 
     def _pass(self, definition: k.Definition, body: k.Expr, chosen: list[Rule]) -> k.Expr:
