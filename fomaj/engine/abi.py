@@ -72,6 +72,8 @@ class Request(IntEnum):
     OVERFLOW = auto()
     OUT_OF_MEMORY = auto()
     LONG_TABLE = auto()  # longer than the limit, or than any that the profile has seen
+    OUT_OF_FUEL = auto()  # draft code is worth optimising; a call of it may be under way, since so many milliseconds
+    START_OVER = auto()  # whether a call of draft code failed only so that optimised code can take its place
 
 
 class Task(IntEnum):
@@ -90,6 +92,7 @@ class Manifest(NamedTuple):
 
     links: list[tuple[str, str]]
     subjects: list[tuple[str, bool]]  # of its range checks, and whether each is about a length
+    size: int = 0  # in instructions
 
 
 FIXED_LINKS = 2

@@ -34,16 +34,18 @@ def _machine(level: int) -> Any:
     return llvm.Target.from_triple(triple).create_target_machine(cpu, features, level, "pic", "small")
 
 
-def object_code(text: str) -> bytes:
-    level = 2 if len(text) < _FULLY_OPTIMISED else 1 if len(text) < _LIGHTLY_OPTIMISED else 0
+def object_code(text: str, is_draft: bool) -> bytes:
+    """A draft gets no passes and the fast selection of instructions, which takes an eighth of the time."""
+    level = 0 if is_draft or len(text) >= _LIGHTLY_OPTIMISED else 1 if len(text) >= _FULLY_OPTIMISED else 2
     machine = _machine(level)
     with llvm.parse_assembly(text) as module:
         module.triple, module.data_layout = host()[0], str(machine.target_data)
         module.verify()
-        options = llvm.create_pipeline_tuning_options(speed_level=level)
-        options.loop_vectorization = options.loop_interleaving = level == 2
-        builder = llvm.create_pass_builder(machine, options)
-        builder.getModulePassManager().run(module, builder)
+        if not is_draft:
+            options = llvm.create_pipeline_tuning_options(speed_level=level)
+            options.loop_vectorization = options.loop_interleaving = level == 2
+            builder = llvm.create_pass_builder(machine, options)
+            builder.getModulePassManager().run(module, builder)
         return bytes(machine.emit_object(module))
 
 
@@ -56,4 +58,4 @@ def _end_with(parent: int) -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
-    sys.stdout.buffer.write(object_code(sys.stdin.buffer.read().decode()))
+    sys.stdout.buffer.write(object_code(sys.stdin.buffer.read().decode(), sys.argv[2] == "True"))

@@ -26,6 +26,7 @@ from fomaj.engine import compiler
 from fomaj.errors import LimitError
 
 _LARGE_TEXT = 150_000  # from here on, starting a process is a small part of the time
+_DRAFT_SPEED = 8  # how many times as much text a draft gets through
 _POLL_SECONDS = 0.02
 
 lock = threading.RLock()  # over all that the process has loaded
@@ -77,30 +78,40 @@ def _fingerprint() -> str:
     return _cache.digest(llvmlite.__version__, *host, *[path.read_bytes() for path in sources])
 
 
-def compiled(name: str, generate: Callable[[], tuple[str, Any]]) -> tuple[bytes, Any]:
+def cached(name: str) -> tuple[bytes, Any] | None:
+    """What `compiled` gave for this name, if the disk still has it."""
+    stored = _cache.read(_cache.digest(_fingerprint(), name))
+    return None if stored is None else _unpacked(stored)
+
+
+def compiled(name: str, generate: Callable[[], tuple[str, Any]], is_draft: bool = False) -> tuple[bytes, Any]:
     """Object code, with the notes that `generate` gave beside its text, as JSON keeps them."""
-    key = _cache.digest(_fingerprint(), name)
-    if (stored := _cache.read(key)) is None:
-        text, notes = generate()
-        stored = json.dumps(notes).encode() + b"\n" + _object_code(text)
-        _cache.write(key, stored)
+    if found := cached(name):
+        return found
+    text, notes = generate()
+    stored = json.dumps(notes).encode() + b"\n" + _object_code(text, is_draft)
+    _cache.write(_cache.digest(_fingerprint(), name), stored)
+    return _unpacked(stored)
+
+
+def _unpacked(stored: bytes) -> tuple[bytes, Any]:
     written, _, code = stored.partition(b"\n")
     return code, json.loads(written)
 
 
-def _object_code(text: str) -> bytes:
-    if len(text) >= _LARGE_TEXT and (code := _compiled_in_child(text)):
+def _object_code(text: str, is_draft: bool) -> bytes:
+    if len(text) >= _LARGE_TEXT * (_DRAFT_SPEED if is_draft else 1) and (code := _compiled_in_child(text, is_draft)):
         return code
     with _llvm():
-        return compiler.object_code(text)
+        return compiler.object_code(text, is_draft)
 
 
-def _compiled_in_child(text: str) -> bytes | None:
-    """None if the child could not do it, as where Python is embedded in another program. It takes no lock."""
+def _compiled_in_child(text: str, is_draft: bool) -> bytes | None:
+    """None if the child could not do it, as where Python is embedded in another program."""
     _stop_if_abandoned()
     if not sys.executable or getattr(sys, "frozen", False):
         return None
-    command = [sys.executable, "-P", compiler.__file__, str(os.getpid())]
+    command = [sys.executable, "-P", compiler.__file__, str(os.getpid()), str(is_draft)]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(folder) for folder in sys.path if folder)}
     pipe = subprocess.PIPE
     try:

@@ -1,26 +1,38 @@
 """The functions of the folder llvm/, as Python can call them."""
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fomaj.engine import jit
 
-_EXPORTS = ("relocate", "compact", "recall", "remember", "forget", "powmod", "familiar", "each", "sweep")
+# Each part is compiled when something first needs it, since together they take longer than a small check.
+_PARTS = {
+    "copies": ("relocate", "compact"),
+    "stores": ("recall", "remember", "forget"),
+    "strings": ("familiar", "each", "sweep"),
+    "powmod": ("powmod",),
+}
+_HOMES = {name: part for part, names in _PARTS.items() for name in names}
 
 
 @cache
-def _library() -> Any:
-    files = sorted(Path(__file__).with_name("llvm").glob("*.ll"))
-    code, _ = jit.compiled("runtime", lambda: ("\n".join(file.read_text("utf-8") for file in files), None))
-    return jit.load(code, {}, _EXPORTS)
+def _library(part: str) -> Any:
+    files = [Path(__file__).with_name("llvm") / f"{name}.ll" for name in ("common", part)]
+    code, _ = jit.compiled(f"runtime {part}", lambda: ("\n".join(file.read_text("utf-8") for file in files), None))
+    return jit.load(code, imports(code, own=_PARTS[part]), _PARTS[part])
 
 
-def addresses() -> dict[str, int]:
+def _address(name: str) -> int:
     with jit.lock:
-        return {name: _library()[name] for name in _EXPORTS}
+        return int(_library(_HOMES[name])[name])
+
+
+def imports(code: bytes, own: Collection[str] = ()) -> dict[str, int]:
+    """The functions that object code may call: its table of symbols spells out their names."""
+    return {name: _address(name) for name in _HOMES if name not in own and name.encode() + b"\0" in code}
 
 
 def function(address: int, arguments: int, result: type = ctypes.c_int32) -> Callable[..., int]:
@@ -31,9 +43,7 @@ def function(address: int, arguments: int, result: type = ctypes.c_int32) -> Cal
 
 @cache
 def _named(name: str, arguments: int) -> Callable[..., int]:
-    return function(
-        addresses()[name], arguments, ctypes.c_int64 if name in ("relocate", "familiar") else ctypes.c_int32
-    )
+    return function(_address(name), arguments, ctypes.c_int64 if name in ("relocate", "familiar") else ctypes.c_int32)
 
 
 def call(name: str, *arguments: int) -> int:

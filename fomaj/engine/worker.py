@@ -20,7 +20,14 @@ from fomaj.errors import LimitError
 from fomaj.logic.reference import out_of_range
 
 _STACK_BYTES = 32 << 20  # the planner recurses as deeply as a formula nests
+# A call of a draft starts over in optimised code if it is this young, or has spent less than so many times its own
+# work in its callees. Otherwise more would be lost than gained.
+_CHEAP_MILLISECONDS, _CALLEES_SHARE = 100, 8
 _starting = threading.Lock()
+
+
+class _Outgrown(Exception):
+    """Ends a call of a draft, whose entry then makes the same call of the optimised code."""
 
 
 def start_thread(work: Callable[[], None]) -> threading.Thread:
@@ -55,12 +62,13 @@ class Run:
     def __post_init__(self) -> None:
         _runs.add(self)
 
-    def unit(self, digest: str) -> linker.Unit:
-        if not linker.is_loaded(digest):
-            self.compiling = self.specialisation.definition(digest).name
+    def unit(self, digest: str, is_hot: bool = False) -> linker.Unit:
+        if found := linker.loaded(digest, is_hot):
+            return found
+        self.compiling = self.specialisation.definition(digest).name
         try:
             with jit.unless(lambda: self.is_stopped):
-                return linker.unit(self.specialisation, digest, self.callbacks)
+                return linker.load(self.specialisation, digest, self.callbacks, is_hot)
         finally:
             self.compiling = None
 
@@ -101,7 +109,7 @@ class Run:
         context.string_store = like.string_store or worker.store.address
         context.worker, worker.run, worker.error, worker.is_waiting = worker.address, self, None, False
         with self.lock:
-            context.clock = abi.STOPPED if self.is_stopped else 0
+            context.clock = began = abi.STOPPED if self.is_stopped else like.clock
             self.workers.add(worker)
         try:
             self.share_out_room()
@@ -111,7 +119,7 @@ class Run:
                 self.workers.discard(worker)
             del worker.run
             if is_kept:
-                if context.clock > 10:
+                if context.clock > began + 10:
                     worker.arena.give_back()
                 worker.store.clear()
                 _idle.setdefault(size, []).append(worker)
@@ -160,6 +168,14 @@ class Worker:
         match request:
             case Request.LINK:
                 unit.links[a] = self.run.unit(unit.manifest.links[a - abi.FIXED_LINKS][1]).entry
+            case Request.OUT_OF_FUEL:
+                self.run.unit(unit.digest, is_hot=True)
+                unit.refill()
+                if a and b <= _CHEAP_MILLISECONDS + _CALLEES_SHARE * unit.refills:
+                    raise _Outgrown
+            case Request.START_OVER:
+                settle(self, not isinstance(self.error, _Outgrown))
+                self.error = None
             case Request.OUT_OF_RANGE:
                 raise out_of_range(*unit.manifest.subjects[a], b, c, d)
             case Request.OVERFLOW:
@@ -231,4 +247,4 @@ def settle(worker: Worker, status: int) -> None:
 
 @callback(6)
 def ASK(worker: Worker, links: int, request: int, *details: int) -> None:
-    worker.answer(linker.units[ctypes.c_int64.from_address(links).value], Request(request), *details)
+    worker.answer(linker.units[links], Request(request), *details)

@@ -4,6 +4,12 @@ from fomaj.engine import linker
 from fomaj.engine.native import arena, loops
 
 
+@pytest.fixture(autouse=True)
+def optimised(monkeypatch):
+    """These tests are too short to make code hot, and what the optimiser may assume must be tested too."""
+    monkeypatch.setattr(linker, "DRAFT_TURNS", 0)
+
+
 @pytest.fixture
 def fresh_code(monkeypatch, tmp_path):
     """Nothing is compiled yet, and what this test compiles is used by no other."""

@@ -14,13 +14,15 @@ from fomaj.engine import jit
 # Presses Ctrl-C when the disjunction, which is the first text with an entry point, has been with LLVM for a moment.
 PRESSING = """
 import os, signal, sys, threading
-from fomaj.engine import jit
+from fomaj.engine import jit, linker
 
-def pressing(text, compile=jit._object_code):
+linker.DRAFT_TURNS = 0
+
+def pressing(text, is_draft, compile=jit._object_code):
     if "@entry" in text:
         jit._object_code = compile
         threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGINT)).start()
-    return compile(text)
+    return compile(text, is_draft)
 
 jit._object_code, jit._LARGE_TEXT = pressing, int(sys.argv[1])
 SENTENCE = "exists x. " + " or ".join(f"Q_a(x * {i} % (n + {i}))" for i in range(2, int(sys.argv[2])))
@@ -84,7 +86,7 @@ def children(fresh_code, monkeypatch):
 def test_a_child_compiles_and_is_killed_when_nobody_waits(children):
     assert fomaj.parse("exists x. Q_a(x)").accepts("ba")
     with jit.unless(lambda: len(children) == 2), pytest.raises(jit.Stopped):
-        jit._object_code("")
+        jit._object_code("", is_draft=False)
     assert [child.returncode for child in children] == [0, -signal.SIGKILL]
 
 

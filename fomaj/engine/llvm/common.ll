@@ -1,4 +1,4 @@
-; The files of this folder make one module: what generated code calls, and the drivers that call it.
+; This folder holds what generated code calls, and the drivers that call it. Each other file is compiled with this one.
 ; abi.py describes the structures.
 
 %Context = type { i64, i64, i64, i64, i64, i64, ptr, ptr, ptr, ptr, ptr, i64 }

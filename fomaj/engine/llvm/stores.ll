@@ -2,6 +2,8 @@
 ; A node is: the next node in its bucket, the node stored before it, its bucket, the key, the value.
 ; The first word of a key names the definition, so keys of different lengths differ there.
 
+declare i64 @relocate(ptr, i64, ptr, i64, i64, i64, i64, i64)
+
 define internal ptr @bucket(ptr %store, ptr %key, i64 %words) alwaysinline {
 start:
   br label %mix

@@ -1,5 +1,7 @@
 ; Testing the letters of a string, and running a sentence on many strings.
 
+declare void @forget(ptr)
+
 ; How many bytes, in whole blocks of 64, come before the first block with a byte that is not among the `allowed`.
 define i64 @familiar(ptr %bytes, i64 %length, ptr %allowed, i64 %count) {
 start:
@@ -40,11 +42,18 @@ start:
   %clock.at = getelementptr %Context, ptr %context, i32 0, i32 2
   %clock = load volatile i64, ptr %clock.at
   %stopped = icmp sge i64 %clock, 4611686018427387904
-  br i1 %stopped, label %stop, label %run
-run:
+  br i1 %stopped, label %stop, label %look
+look:
   %store.at = getelementptr %Context, ptr %context, i32 0, i32 9
   %store = load ptr, ptr %store.at
+  %newest.at = getelementptr %Store, ptr %store, i32 0, i32 5
+  %newest = load ptr, ptr %newest.at
+  %empty = icmp eq ptr %newest, null
+  br i1 %empty, label %run, label %clear
+clear:
   call void @forget(ptr %store)
+  br label %run
+run:
   %status = call i32 %sentence(ptr %context, ptr %result)
   %word = load i64, ptr %result
   %byte = trunc i64 %word to i8

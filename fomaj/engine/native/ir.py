@@ -39,7 +39,8 @@ attributes #0 = { nounwind noinline "prefer-vector-width"="512" }
 
 
 class LlvmModule:
-    def __init__(self) -> None:
+    def __init__(self, is_draft: bool = False) -> None:
+        self.is_draft = is_draft
         self.manifest = abi.Manifest([], [])
         self.functions: list[LlvmFunction] = []
         self.declarations: dict[str, None] = {}  # beyond those of the prelude, in order
@@ -56,6 +57,10 @@ class LlvmModule:
         """Room in the frame, which the definition's functions share, and which a helping thread gets a copy of."""
         self._frame_words += words
         return self._frame_words - words
+
+    def size(self, first: int = 0) -> int:
+        """The instructions of its functions, from that one on."""
+        return sum(function.size for function in self.functions[first:])
 
     def layout(self, shape: k.Shape) -> str:
         return self._layouts.setdefault(shape, f"@layout{len(self._layouts)}")
@@ -108,6 +113,10 @@ class LlvmFunction:
         self._count = 0
         self.start("body")
         module.functions.append(self)
+
+    @property
+    def size(self) -> int:
+        return len(self._lines)
 
     def text(self) -> str:
         def failure(request: abi.Request) -> str:
@@ -245,6 +254,18 @@ class LlvmFunction:
     def ask(self, request: abi.Request, *details: str | int) -> None:
         self.call("@ask", ", ".join(["ptr @links"] + [f"i64 {word}" for word in (request, *details, 0, 0, 0, 0)[:5]]))
 
+    def burn(self, instructions: int, is_under_way: bool = True) -> None:
+        """Counts the work of draft code. Threads may miss some of each other's, which does no harm."""
+        fuel = Cell(self, "i64", self.link_address(self.module.link("fuel", "")))
+        fuel.set(left := self.op("sub", fuel.get(), instructions))
+        with self.when(self.compare("slt", left, 0), rare=True):
+            self.ask(abi.Request.OUT_OF_FUEL, int(is_under_way), self.op("sub", self.clock(), self.began.get()))
+
+    @property
+    def began(self) -> Cell:
+        """The clock at the start of the call, which draft code keeps in the first word of the frame."""
+        return Cell(self, "i64", "%frame")
+
     def finish(self) -> None:
         for action in self.on_return:
             action()
@@ -295,8 +316,11 @@ class LlvmFunction:
         edge = self.phi("i64", [(str(end if backward else start), before), (f"%{stepped}", latch)])
         self.leave_if(self.compare("sle", edge, start) if backward else self.compare("sge", edge, end), after)
         self.do(f"%{stepped} = add nsw i64 {edge}, {-1 if backward else 1}")
+        size, functions = self.size, len(self.module.functions)
         with self.scoped():
             yield f"%{stepped}" if backward else edge, after
+        if self.module.is_draft:
+            self.burn(self.size - size + self.module.size(functions) + 1)
         self.jump(latch)
         self.start(latch)
         self.do(f"br label %{test}{self.module.loop_hint(hints) if hints else ''}")
