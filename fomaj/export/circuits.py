@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from fomaj.export.gates import Gate
 from fomaj.logic.printer import quote
+from fomaj.logic.quoting import dot_label
 
 
 @dataclass(frozen=True)
@@ -42,5 +43,4 @@ class Circuit:
 def _label(gate: Gate) -> str:
     if gate.kind != "INPUT":
         return gate.kind if gate.inputs else "true" if gate.kind == "AND" else "false"
-    # Graphviz reads escapes such as \N, and entities such as &lt;, in a label.
-    return f"w[{gate.position}] = {quote(gate.letter)}".replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    return dot_label(f"w[{gate.position}] = {quote(gate.letter)}")

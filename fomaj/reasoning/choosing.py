@@ -1,6 +1,7 @@
 """Which method answers a question. Nobody can tell beforehand, so they take turns, and the turns grow."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -126,10 +127,10 @@ def recogniser(language: Language, budget: Budget) -> Recogniser | None:
         may_be_regular = False
     except OutOfBudget:
         pass
-    try:
-        if not isinstance(machine := counters.machine(language, budget), Outside):
+    with suppress(OutsideFragment, OutOfBudget):
+        with suppress(OutsideFragment):
+            machine = counters.machine(language, budget)
             audit(language, partial(machine.accepts, budget=budget))
             return machine
         return automaton(budget) if may_be_regular else None
-    except (OutsideFragment, OutOfBudget):
-        return None
+    return None

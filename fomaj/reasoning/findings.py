@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from fomaj.logic.source import Span
+from fomaj.logic import kernel as k
+from fomaj.logic.source import NOWHERE, Span
 
 # Letters by their places in the alphabet.
 Word: TypeAlias = tuple[int, ...]
@@ -41,8 +42,22 @@ Finding: TypeAlias = NoWitness | Witness | NoneUpTo | Outside
 
 
 class OutsideFragment(Exception):
-    """Unwinds a translation. The method catches it, and returns `outside`."""
+    """Unwinds a translation, which adds the place on the way. The method catches it, and returns `outside`."""
 
-    def __init__(self, span: Span, reason: str) -> None:
+    def __init__(self, reason: str, span: Span = NOWHERE) -> None:
         super().__init__(reason)
-        self.outside = Outside(span, reason)
+        self.reason, self.span = reason, span
+
+    @property
+    def outside(self) -> Outside:
+        return Outside(self.span, self.reason)
+
+    def is_behind(self, expr: k.Expr) -> bool:
+        """Whether this is a call, and the place lies in another file, where it says less than the call's own."""
+        has_places = self.span is not NOWHERE and expr.span is not NOWHERE
+        return isinstance(expr, k.Call) and has_places and expr.span.source != self.span.source
+
+    def leave(self, expr: k.Expr) -> None:
+        """Its place is that of the innermost expression that has one in the user's file."""
+        if self.span is NOWHERE or self.is_behind(expr):
+            self.span = expr.span

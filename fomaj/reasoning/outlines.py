@@ -14,7 +14,7 @@ from fomaj.logic.limits import room_to_recurse
 from fomaj.reasoning import counters
 from fomaj.reasoning.automata.building import automaton_of
 from fomaj.reasoning.budget import Budget, OutOfBudget
-from fomaj.reasoning.findings import Outside, OutsideFragment
+from fomaj.reasoning.findings import OutsideFragment
 from fomaj.reasoning.language import Language
 from fomaj.reasoning.paths import Level, UniformWords, levels_of
 
@@ -59,8 +59,8 @@ def outline(language: Language, lengths: range, budget: Budget) -> DrawingOutlin
 
 
 def _machine(language: Language, room: Budget) -> counters.CounterMachine | None:
-    with suppress(OutOfBudget):
-        return None if isinstance(machine := counters.machine(language, room), Outside) else machine
+    with suppress(OutsideFragment, OutOfBudget):
+        return counters.machine(language, room)
     return None
 
 

@@ -95,7 +95,7 @@ class _ArithmeticWriter:
     def piece(self, node: k.Expr, scope: Mapping[k.Var, _Piece]) -> _Piece:
         self._nodes += 1
         if self._nodes > _MOST_NODES:
-            raise OutsideFragment(node.span, "it is too large with its definitions written out")
+            raise OutsideFragment("it is too large with its definitions written out", node.span)
         name = f"v{self._nodes}"
         match node:
             case k.Var() if node in scope:
@@ -120,7 +120,7 @@ class _ArithmeticWriter:
                 holds = _text(self.piece(body, {**scope, var: name}))
                 claim = f"(and {within} {holds})" if kind is Kind.EXISTS else f"(=> (and {within}) {holds})"
                 return f"({kind} (({name} Int)) {claim})"
-        raise OutsideFragment(node.span, "it does more than add and compare")
+        raise OutsideFragment("it does more than add and compare", node.span)
 
     def _with(self, prefix: str, values: Mapping[k.Var, _Piece], body: k.Expr, scope: Mapping[k.Var, _Piece]) -> _Piece:
         """Each value that is no constant gets a name, so that its text is not repeated."""
@@ -149,5 +149,5 @@ def _primitive(node: k.Prim, operands: list[_Piece]) -> _Piece:
             turned = f"({word} (- {texts[0]}) {-divisor})"
             return turned if node.op is Op.DIV else f"(- {turned})"
     if node.op not in _TEMPLATES:
-        raise OutsideFragment(node.span, "it does more than add and compare")
+        raise OutsideFragment("it does more than add and compare", node.span)
     return _TEMPLATES[node.op].format(*texts)

@@ -16,7 +16,7 @@ from fomaj.reasoning.dfa import Dfa
 from fomaj.reasoning.findings import NoneUpTo, Outside, OutsideFragment
 from fomaj.reasoning.language import Language
 
-_SECONDS_FOR_COUNTERS = 3.0
+_SECONDS_FOR_COUNTERS, _MOST_STATES_BY_COUNTERS = 3.0, 3000
 
 
 class NoAutomaton(FomajError):
@@ -70,7 +70,8 @@ def _by_counter_machine(language: Language, budget: Budget) -> Dfa | None:
     """Counts that stay within bounds, as the depth of shallow brackets does, need only finitely many states."""
     from fomaj.reasoning import counters
 
+    turn = budget.at_most(min(_SECONDS_FOR_COUNTERS, budget.seconds_left / 2))
     try:
-        return counters.finite_automaton(language, budget.at_most(min(_SECONDS_FOR_COUNTERS, budget.seconds_left / 2)))
-    except OutOfBudget:
+        return counters.machine(language, turn).automaton(_MOST_STATES_BY_COUNTERS, turn)
+    except (OutsideFragment, OutOfBudget):
         return None

@@ -33,4 +33,13 @@ def some_words(letters, seed=0):
 
 
 def holds(language, word):
-    return Reference([language.alphabet[letter] for letter in word], language.alphabet).evaluate(language.sentence)
+    scope = {var: automaton.accepts(word) for var, automaton in language.automata.items()}
+    return Reference([language.alphabet[at] for at in word], language.alphabet).evaluate(language.sentence, scope)
+
+
+def every_word(language, length):
+    return list(itertools.product(range(len(language.alphabet)), repeat=length))
+
+
+def members(language, length):
+    return [word for word in every_word(language, length) if holds(language, word)]

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::fomaj.FomajWarning")
 
 def from_one_end(language, is_mirrored):
     """Whether it accepts a word, by the automaton that reads from that end."""
-    automaton = Translator(language.alphabet, is_mirrored, Budget.of(10)).formula(language.sentence, {})
+    automaton = Translator(language, is_mirrored, Budget.of(10)).formula({})
     dfa = building._spelled_out(automaton, len(language.alphabet), Budget.of())
     return lambda word: dfa.accepts(word[::-1] if is_mirrored else word)
 

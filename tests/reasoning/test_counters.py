@@ -20,13 +20,12 @@ from fomaj.reasoning.counters.hulls import HullSearch
 from fomaj.reasoning.counters.stepping import Stepper
 from fomaj.reasoning.counters.transitions import is_proof, system_of
 from fomaj.reasoning.dfa import Dfa
-from fomaj.reasoning.findings import NoneUpTo, NoWitness, Outside, Witness
+from fomaj.reasoning.findings import NoneUpTo, NoWitness, Outside, OutsideFragment, Witness
 from fomaj.reasoning.language import Language
 from tests.logic import sentences
 from tests.reasoning.counting_sentences import counting_sentence
 from tests.reasoning.interrupting import stopped_by_ctrl_c
-from tests.reasoning.members import every_word, is_member, members
-from tests.reasoning.oracles import language_in
+from tests.reasoning.oracles import every_word, holds, language_in, members
 
 COUNTS = """alphabet "{}"
 def A(x) := count(y <= x. Q_a(y))
@@ -67,7 +66,6 @@ def solver_accepts(system, word):
 
 def check_machine(language, longest, text="", with_solver=False):
     budget, machine = Budget.of(20), counters.machine(language, Budget.of(20))
-    assert not isinstance(machine, Outside), (text, machine)
     expected = [members(language, length) for length in range(longest + 1)]
     assert list(machine.counts(longest, budget)) == list(map(len, expected)), text
     for length, words in enumerate(expected):
@@ -126,12 +124,12 @@ def random_language(seed):
                 language = language_in(text)
             longest = {2: 5, 3: 4}.get(len(language.alphabet), 2)
             words = every_word(language, longest)
-            if len({is_member(language, word) for word in rng.choices(words, k=10)}) == 2:
+            if len({holds(language, word) for word in rng.choices(words, k=10)}) == 2:
                 machine = counters.machine(language, small := replace(Budget.of(), memory=4 << 20))
-                if not isinstance(machine, Outside) and list(machine.counts(longest, small)):
+                if list(machine.counts(longest, small)):
                     members(language, longest)
                     return language, longest, text
-        except FomajError:  # the machine is large, or a declared range fails
+        except (FomajError, OutsideFragment):  # there is no small machine, or a declared range fails
             pass
 
 
@@ -156,7 +154,7 @@ def test_the_search_agrees_with_sat_on_longer_strings():
             found, expected = counters.search(both, Budget.of(1)), sat.search(both, Budget.of(), up_to=12)
             shortest = len(expected.word) if isinstance(expected, Witness) else None
             if isinstance(found, Witness):
-                assert is_member(both, found.word), (one, other)
+                assert holds(both, found.word), (one, other)
                 assert shortest == (len(found.word) if len(found.word) <= 12 else None), (one, other)
             elif shortest is not None:
                 assert isinstance(found, NoneUpTo) and found.length < shortest, (one, other)
@@ -213,11 +211,10 @@ def test_a_witness_is_shortest():
 
 
 def test_a_machine_with_few_states_is_an_automaton():
-    automaton = counters.finite_automaton(
-        counting("dyck and forall x. d(x) <= 2 and exists y >= x. Q_b(y)"), Budget.of()
-    )
+    shallow = counters.machine(counting("dyck and forall x. d(x) <= 2 and exists y >= x. Q_b(y)"), Budget.of())
+    automaton = shallow.automaton(3000, Budget.of())
     assert list(automaton.counts(40, Budget.of()))[-1] == 2**19
-    assert counters.finite_automaton(counting("dyck"), Budget.of()) is None
+    assert counters.machine(counting("dyck"), Budget.of()).automaton(3000, Budget.of()) is None
 
 
 def test_an_automaton_alongside():

@@ -14,8 +14,7 @@ from fomaj.reasoning.dice import Dice
 from fomaj.reasoning.paths import UniformWords
 from fomaj.reasoning.sat.variety import NearestWords
 from fomaj.workbench.sampling import sample
-from tests.reasoning.members import members
-from tests.reasoning.oracles import language_in
+from tests.reasoning.oracles import language_in, members
 
 BY_SUFFIXES = """alphabet "ab" accept (half x. Q_a(x)) and
     forall x. (exists y > x. Q_b(y)) -> count(y >= x. Q_a(y)) <= count(y >= x. Q_b(y)) + 1"""

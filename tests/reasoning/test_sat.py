@@ -27,8 +27,7 @@ from fomaj.reasoning.sat.solver import ClauseSolver
 from tests.logic import sentences
 from tests.logic.cases import EXPRESSIONS
 from tests.reasoning.interrupting import stopped_by_ctrl_c
-from tests.reasoning.members import every_word, is_member, members
-from tests.reasoning.oracles import language_in
+from tests.reasoning.oracles import every_word, holds, language_in, members
 
 
 def spelled(string, word):
@@ -126,7 +125,7 @@ def test_every_primitive_on_every_form(op):
             encoder = Encoder(Gates(solver), "a", 0)
             domains = [rng.sample(rng.choice([SMALL, LARGE]), rng.choice([1, 3, 5])) for _ in range(arity)]
             made = [operand(encoder, rng.choice(["unary", "binary", "binary", "sum"]), d) for d in domains]
-            result = encoder.primitive(expr, [number for number, _ in made])
+            result = encoder.primitive(op, [number for number, _ in made])
             for row in product(*[zip(d, picks, strict=True) for d, (_, picks) in zip(domains, made, strict=True)]):
                 expected, picked = MEANING[op](*[value for value, _ in row]), [pick for _, pick in row]
                 assert expr.shape is k.BOOL or low(result) <= expected <= high(result)
@@ -201,7 +200,7 @@ def test_a_witness_is_shortest():
         'alphabet "ab" accept n >= 8 and not exists x < n, d in 1..n. w[x] = w[x + d] = w[x + 2 * d]'
     )
     found = sat.search(no_progression, Budget.of())
-    assert isinstance(found, Witness) and len(found.word) == 8 and is_member(no_progression, found.word)
+    assert isinstance(found, Witness) and len(found.word) == 8 and holds(no_progression, found.word)
     assert sat.search(no_progression, Budget.of(), up_to=12, start=9) == NoneUpTo(12)  # van der Waerden
 
 

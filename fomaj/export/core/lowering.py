@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
-from typing import TypeAlias, TypeVar, assert_never
+from functools import partial
+from typing import TypeVar, assert_never
 
 from fomaj.errors import FomajError, LimitError
 from fomaj.export.core import aggregates, base_n, binary, data, gadgets, values
@@ -20,12 +20,11 @@ from fomaj.logic.kernel import Kind, Op, Query
 from fomaj.logic.limits import room_to_recurse
 from fomaj.logic.primitives import MEANING
 from fomaj.logic.source import Span
+from fomaj.logic.symbolic import Scope, SymbolicEvaluator, Tabular
 
 MAX_STEPS = 500_000
 
 _V = TypeVar("_V")
-# A local definition is lowered when it is first used.
-Scope: TypeAlias = dict[k.Var, Value | Callable[[], Value]]
 
 _ON_TERMS: dict[Op, Callable[..., Term | SchemaNode]] = {
     Op.ADD: t.add,
@@ -49,10 +48,12 @@ _ON_TERMS: dict[Op, Callable[..., Term | SchemaNode]] = {
 def lower(sentence: k.Definition, alphabet: tuple[str, ...] | None) -> Schema:
     """The sentence, as a schema without parameters."""
     lowering = _Lowering(alphabet)
-    return replace(sc.schema("sentence", lowering.formula(sentence.body, {})), origins=lowering.origins)
+    return replace(sc.schema("sentence", lowering.value(sentence.body, {}).node), origins=lowering.origins)
 
 
-class _Lowering:
+class _Lowering(SymbolicEvaluator):
+    true, false = Truth(TRUE), Truth(FALSE)
+
     def __init__(self, alphabet: tuple[str, ...] | None) -> None:
         self._alphabet = alphabet
         self._written: dict[tuple[object, tuple[Layout, ...]], tuple[Schema, Layout]] = {}
@@ -61,23 +62,23 @@ class _Lowering:
         self._abbreviated_parts: set[int] = set()  # they have the span of the whole abbreviation, but not its value
         self.origins: dict[SchemaNode, tuple[Origin, int | None]] = {}
 
-    def formula(self, expr: k.Expr, scope: Scope) -> SchemaNode:
-        return self._value(expr, scope).node
-
     def _term(self, expr: k.Expr, scope: Scope) -> Term:
-        return _as(Term, self._value(expr, scope))
+        return _as(Term, self.value(expr, scope))
 
-    def _value(self, expr: k.Expr, scope: Scope) -> Value:
+    def value(self, expr: k.Expr, scope: Scope) -> Value:
         self._abbreviated_parts.update([id(part) for part in expr.parts if part.span is expr.span])
-        value = self._lowered(expr, scope)
+        self._steps += 1
+        if self._steps + (_written_out(expr) if isinstance(expr, k.Repeat) else 0) > MAX_STEPS:
+            raise LimitError(f"with each repetition written out, the sentence has more than {MAX_STEPS:,} parts")
+        value: Value = super().value(expr, scope)
         if expr.span.end and (expr.parts or isinstance(expr, k.Call)) and id(expr) not in self._abbreviated_parts:
             claim, name = (
                 (Claim.CALL, expr.definition.name) if isinstance(expr, k.Call) else (Claim.EXPRESSION, self._inside)
             )
-            self._record(value, claim, name, expr.span, [(var, scope[var]) for var in scope if var in expr.free])
+            self._note(value, claim, name, expr.span, [(var, scope[var]) for var in scope if var in expr.free])
         return value
 
-    def _record(
+    def _note(
         self, value: Value, claim: Claim, name: str, span: Span, free: Iterable[tuple[k.Var, object]], head: str = ""
     ) -> None:
         if isinstance(value, Term) and value.constant is not None:
@@ -93,80 +94,55 @@ class _Lowering:
             if node.form is not Form.PARAMETER and (node not in self.origins or self.origins[node][0].claim < claim):
                 self.origins[node] = origin, place
 
-    def _lowered(self, expr: k.Expr, scope: Scope) -> Value:
-        self._steps += 1
-        if self._steps + (_written_out(expr) if isinstance(expr, k.Repeat) else 0) > MAX_STEPS:
-            raise LimitError(f"with each repetition written out, the sentence has more than {MAX_STEPS:,} parts")
-        match node := k.as_node(expr):
-            case k.Var():
-                return found() if callable(found := scope[node]) else found
-            case k.Const(constant):
-                return _constant(constant)
-            case k.Prim(op, operands):
-                return self._primitive(op, operands, scope)
-            case k.Input(query, positions, letter):
-                return self._ask(query, [self._term(each, scope) for each in positions], letter)
-            case k.If(condition, then, otherwise):
-                if (test := self.formula(condition, scope)) is TRUE or test is FALSE:
-                    return self._value(then if test is TRUE else otherwise, scope)
-                return values.choose(test, self._value(then, scope), self._value(otherwise, scope))
-            case k.Let(var, value, body):
-                return self._value(body, {**scope, var: cache(lambda: self._value(value, scope))})
-            case k.Call(definition, arguments):
-                return self._call(definition, [self._value(each, scope) for each in arguments])
-            case k.Aggregate(kind, var, start, end, body):
-                over = aggregates.LoweredRange(self._term(start, scope), self._term(end, scope))
-                return _aggregate(kind, over, lambda x: self._value(body, {**scope, var: x}))
+    def number(self, value: int) -> Term:
+        return t.constant(value)
+
+    def _junction(self, is_or: bool, formulas: Sequence[Truth]) -> Truth:
+        return Truth((sc.any_of if is_or else sc.all_of)([formula.node for formula in formulas]))
+
+    def _either(self, condition: Truth, then: Value, otherwise: Value, shape: k.Shape) -> Value:
+        return values.choose(condition.node, then, otherwise)
+
+    def _record(self, fields: Sequence[Value]) -> LoweredRecord:
+        return values.record(fields)
+
+    def _aggregate(self, node: k.Aggregate, scope: Scope) -> Value:
+        over = aggregates.LoweredRange(self._term(node.start, scope), self._term(node.end, scope))
+        return _aggregated(node.kind, over, lambda x: self.value(node.body, {**scope, node.var: x}))
+
+    def _tabular(self, node: Tabular, scope: Scope) -> Value:
+        match node:
             case k.Table(var, end, body):
                 length = t.greater(self._term(end, scope), t.ZERO)
-                return values.table(length, lambda x: self._value(body, {**scope, var: x}))
+                return values.table(length, lambda x: self.value(body, {**scope, var: x}))
             case k.Row(entries):
-                return values.row([self._value(each, scope) for each in entries])
+                return values.row([self.value(each, scope) for each in entries])
             case k.Data(constants):
                 return self._abbreviated(
-                    constants.identity, "constants", [], [], lambda: data.constant_table(constants)
+                    constants.identity, "constants", [], [], partial(data.constant_table, constants)
                 )
             case k.Index(table, index):
-                return values.index(_as(LoweredTable, self._value(table, scope)), self._term(index, scope))
-            case k.Length(table):
-                return _as(LoweredTable, self._value(table, scope)).length
-            case k.Record(_, fields):
-                return values.record([self._value(each, scope) for each in fields])
-            case k.Field(record, place):
-                bundle = _as(LoweredRecord, self._value(record, scope))
-                return values.read(sc.part(bundle.node, place), bundle.layout.fields[place])
-            case k.Repeat(times, step, state, initial, body):
-                result = self._value(initial, scope)
-                for done in range(times):
-                    result = self._value(body, {**scope, step: t.constant(done), state: result})
-                return result
-            case k.Check(value, declared):
-                return self._clamped(self._value(value, scope), declared)
+                return values.index(_as(LoweredTable, self.value(table, scope)), self._term(index, scope))
         assert_never(node)
 
-    def _primitive(self, op: Op, operands: Sequence[k.Expr], scope: Scope) -> Value:
-        formulas = (self.formula(each, scope) for each in operands)
-        match op:
-            case Op.AND | Op.OR:
-                return Truth((sc.all_of if op is Op.AND else sc.any_of)(formulas))
-            case Op.NOT:
-                return Truth(sc.negation(*formulas))
-            case Op.XOR:
-                return Truth(sc.differ(*formulas))
-        terms = [self._term(each, scope) for each in operands]
+    def primitive(self, op: Op, operands: Sequence[Value]) -> Value:
+        if op in (Op.NOT, Op.XOR):
+            return Truth((sc.negation if op is Op.NOT else sc.differ)(*[formula.node for formula in operands]))
+        terms = [_as(Term, each) for each in operands]
         if all(term.constant is not None for term in terms):
-            return _constant(MEANING[op](*[term.constant for term in terms]))
+            found = MEANING[op](*[term.constant for term in terms])
+            return Truth(sc.truth(found)) if isinstance(found, bool) else t.constant(found)
         if op is Op.POWMOD:
             return self._power_modulo(*terms)
         return Truth(result) if isinstance(result := _ON_TERMS[op](*terms), SchemaNode) else result
 
     def _power_modulo(self, *operands: Term) -> Term:
-        result = _as(Term, self._call(gadgets.library().definition("power_modulo"), operands))
+        result = _as(Term, self._applied(gadgets.library().definition("power_modulo"), operands))
         return t.within(result, Interval.of(0, (operands[2].layout.high - 1) | 0))
 
     # The string
 
-    def _ask(self, query: Query, terms: list[Term], letter: str) -> Value:
+    def _ask(self, query: Query, terms: Sequence[Term], letter: str) -> Value:
         is_inside, positions = sc.all_of(map(t.is_position, terms)), [t.position(term) for term in terms]
         layouts = [POSITIONS] * len(positions)
         match query:
@@ -176,7 +152,7 @@ class _Lowering:
                 return Truth(sc.both(is_inside, _at_positions(positions, partial(_has, letter))))
             case Query.SAME:
                 same = self._abbreviated(query, "same_letter", positions, layouts, self._same_letter)
-                return values.choose(is_inside, same, Truth(FALSE))
+                return values.choose(is_inside, same, self.false)
             case Query.RANK:
                 rank = self._abbreviated(query, "rank_of_letter", positions, layouts, self._rank)
                 return values.choose(is_inside, rank, t.constant(-1))
@@ -202,18 +178,21 @@ class _Lowering:
 
     # Definitions
 
-    def _call(self, definition: k.Definition, arguments: Sequence[Value]) -> Value:
+    def _call(self, call: k.Call, scope: Scope) -> Value:
+        return self._applied(call.definition, [self.value(each, scope) for each in call.arguments])
+
+    def _applied(self, definition: k.Definition, arguments: Sequence[Value]) -> Value:
         layouts = [self._declared(own, each.layout) for own, each in zip(definition.types, arguments, strict=True)]
 
         def body(*parameters: Value) -> Value:
             scope: Scope = dict(zip(definition.parameters, parameters, strict=True))
             outside, self._inside = self._inside, definition.name
-            value = self._value(definition.body, scope)
+            value = self.value(definition.body, scope)
             self._inside = outside
             if all(isinstance(layout, Interval) and layout.is_position for layout in layouts):
                 listed = ", ".join(var.name for var in scope)
                 head = definition.name.rpartition("::")[2] + f"({listed})" * bool(listed)
-                self._record(value, Claim.DEFINITION, definition.name, definition.span, scope.items(), head)
+                self._note(value, Claim.DEFINITION, definition.name, definition.span, scope.items(), head)
             return value
 
         return self._abbreviated(definition, definition.name, arguments, layouts, body)
@@ -252,7 +231,7 @@ class _Lowering:
         """The least and the greatest integer, or length, of a type that has an end."""
         assert declared.end is not None
         limits = declared.start or k.ZERO, k.prim(Op.SUB, declared.end, k.ONE)
-        return [_as(Term, self._abbreviated(each, "limit", [], [], partial(self._value, each, {}))) for each in limits]
+        return [_as(Term, self._abbreviated(each, "limit", [], [], partial(self.value, each, {}))) for each in limits]
 
     def _declared(self, declared: k.Type, given: Layout) -> Layout:
         """The layout of a parameter. The argument decides what the type leaves open."""
@@ -269,7 +248,7 @@ class _Lowering:
                 return RecordLayout(tuple(map(self._declared, declared.parts, fields)))
         return None
 
-    def _clamped(self, value: Value, declared: k.Type) -> Value:
+    def _checked(self, value: Value, declared: k.Type) -> Value:
         """The nearest value of the type. The evaluators call it an error if that is another one."""
         match value:
             case _ if not any(declared.limits()):
@@ -282,10 +261,10 @@ class _Lowering:
 
     def _clamped_parts(self, declared: k.Type, value: Value) -> Value:
         if isinstance(value, LoweredRecord):
-            return values.record(list(map(self._clamped, value.fields, declared.parts)))
+            return values.record(list(map(self._checked, value.fields, declared.parts)))
         assert isinstance(value, LoweredTable)
         length = value.length if declared.end is None else t.natural(t.lesser(value.length, self._limits(declared)[1]))
-        return values.table(length, lambda index: self._clamped(value.entry(index), declared.parts[0]))
+        return values.table(length, lambda index: self._checked(value.entry(index), declared.parts[0]))
 
 
 def _as(wanted: type[_V], value: Value) -> _V:
@@ -297,10 +276,6 @@ def _written_out(expr: k.Expr) -> int:
     """The parts of an expression, with a copy of a repetition's body for each step."""
     sizes = [_written_out(part) for part in expr.parts]
     return 1 + sum(sizes[:-1]) + sum(sizes[-1:]) * (expr.times if isinstance(expr, k.Repeat) else 1)
-
-
-def _constant(value: int) -> Value:
-    return Truth(sc.truth(value)) if isinstance(value, bool) else t.constant(value)
 
 
 def _has(letter: str, x: SchemaVariable) -> SchemaNode:
@@ -317,7 +292,7 @@ def _at_positions(positions: Sequence[Value], use: Callable[..., SchemaNode]) ->
     return base_n.at(sc.family_of(1, lambda x: _at_positions(rest, partial(use, *x))), first.node)
 
 
-def _aggregate(kind: Kind, over: aggregates.LoweredRange, body: Callable[[Term], Value]) -> Value:
+def _aggregated(kind: Kind, over: aggregates.LoweredRange, body: Callable[[Term], Value]) -> Value:
     def test(x: Term) -> SchemaNode:
         return body(x).node
 

@@ -37,7 +37,7 @@ class RecordLayout:
 Layout: TypeAlias = Interval | TableLayout | RecordLayout | None  # None is for a truth value
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Truth:
     node: SchemaNode
     layout = None
@@ -65,6 +65,9 @@ class LoweredRecord:
     @property
     def fields(self) -> list[Value]:
         return list(map(read, sc.parts(self.node), self.layout.fields))
+
+    def __getitem__(self, place: int) -> Value:
+        return read(sc.part(self.node, place), self.layout.fields[place])
 
 
 Value: TypeAlias = Truth | Term | LoweredTable | LoweredRecord

@@ -10,11 +10,13 @@ from functools import cache
 from typing import NamedTuple, assert_never
 
 from fomaj.logic.kernel import Kind
+from fomaj.logic.symbolic import Meaning
 from fomaj.reasoning.automata.atoms import Atoms
 from fomaj.reasoning.automata.marked import Marked, Track, chosen, constant, junction, mapped, negated, product
 from fomaj.reasoning.automata.projection import greatest
-from fomaj.reasoning.automata.tallies import LENGTH, NotRegular, Tally
-from fomaj.reasoning.automata.values import Meaning, either
+from fomaj.reasoning.automata.tallies import LENGTH, Tally
+from fomaj.reasoning.automata.values import either
+from fomaj.reasoning.findings import OutsideFragment
 
 MAX_WRITTEN_OUT = 10_000
 
@@ -88,14 +90,13 @@ class IntegerRange:
     def _sum(self, body: Callable[[Tally], Tally]) -> Tally:
         on, result = self.atoms.reckoner, Tally()
         for value, track, conditions in self._pieces():
-            term = body(value)
-            term = either(junction(0, conditions, on.budget), lambda: term, Tally, on)  # noqa: B023
+            term = either(junction(0, conditions, on.budget), body(value), Tally(), on)
             result = on.plus(result, term if track is None else on.summed_over(track, term))
         return result
 
     def _finite(self, term: Tally) -> Marked:
         if (found := self.atoms.reckoner.finite(term)) is None:
-            raise NotRegular("it takes the least or greatest of numbers that can grow without bound")
+            raise OutsideFragment("it takes the least or greatest of numbers that can grow without bound")
         return found
 
     def _pieces(self) -> Iterator[_Piece]:
@@ -127,11 +128,11 @@ class IntegerRange:
                 above = [LENGTH.shifted(step) for step in _steps(excess)]
                 return [(Tally.at(track), track), *[(value, None) for value in below + above]]
         if width is None:
-            raise NotRegular("its range may reach further and further outside the string")
+            raise OutsideFragment("its range may reach further and further outside the string")
         return [(start.shifted(step), None) for step in _steps(width)]
 
 
 def _steps(count: int) -> range:
     if count > MAX_WRITTEN_OUT:
-        raise NotRegular(f"its range has more than {MAX_WRITTEN_OUT:,} values that may lie outside the string")
+        raise OutsideFragment(f"its range has more than {MAX_WRITTEN_OUT:,} values that may lie outside the string")
     return range(count)

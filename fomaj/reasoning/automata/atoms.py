@@ -6,10 +6,12 @@ from itertools import count
 
 from fomaj.logic.kernel import Op
 from fomaj.logic.primitives import MEANING, is_prime
+from fomaj.logic.symbolic import Meaning
 from fomaj.reasoning.automata.marked import Marked, Track, chosen, constant, junction, label_at, negated, product
 from fomaj.reasoning.automata.projection import greatest
-from fomaj.reasoning.automata.tallies import NotRegular, Reckoner, Tally
-from fomaj.reasoning.automata.values import Meaning, by_cases, either, renamed, tracks_of
+from fomaj.reasoning.automata.tallies import Reckoner, Tally
+from fomaj.reasoning.automata.values import by_cases, either, renamed, tracks_of
+from fomaj.reasoning.findings import OutsideFragment
 
 _FIRST_BOUND_TRACK = 1 << 32  # those below are for the parameters of what is remembered
 _WIDEST_SHIFT = 64
@@ -106,9 +108,9 @@ class Atoms:
             case Op.MUL, [a, b]:
                 return on.times(a, b)
             case Op.LESSER, [a, b]:
-                return either(self.less(a, b), lambda: a, lambda: b, on) if self.less(b, a).constant != 0 else a
+                return either(self.less(a, b), a, b, on) if self.less(b, a).constant != 0 else a
             case Op.GREATER, [a, b]:
-                return either(self.less(b, a), lambda: a, lambda: b, on) if self.less(a, b).constant != 0 else a
+                return either(self.less(b, a), a, b, on) if self.less(a, b).constant != 0 else a
             case Op.BIT, [a, b] if a.is_bounded:
                 number = self._finite(op, a)
                 place = on.clamped(b, -1, max(number.outputs).bit_length())
@@ -125,7 +127,7 @@ class Atoms:
 
     def _finite(self, op: Op, term: Tally) -> Marked:
         if (found := self.reckoner.finite(term)) is None:
-            raise NotRegular(_BEYOND.get(op, f"it takes `{op}` of a number that can grow without bound"))
+            raise OutsideFragment(_BEYOND.get(op, f"it takes `{op}` of a number that can grow without bound"))
         return found
 
     def _power(self, base: Tally, exponent: Tally, modulus: int) -> Tally:
@@ -134,7 +136,7 @@ class Atoms:
             return Tally()
         on = self.reckoner
         cycled = on.remainder(exponent.shifted(-1), modulus - 1).shifted(1)
-        small = either(self.less(Tally(), exponent), lambda: cycled, lambda: Tally.of(on.clamped(exponent, -1, 0)), on)
+        small = either(self.less(Tally(), exponent), cycled, Tally.of(on.clamped(exponent, -1, 0)), on)
         power: Tally = self._on_bounded(Op.POWMOD, [on.remainder(base, modulus), small, Tally(modulus)])
         return power
 
@@ -145,7 +147,7 @@ class Atoms:
                 (op, second), (term,), lambda a: (on.quotient if op is Op.DIV else on.remainder)(a, second)
             )
         if second > _WIDEST_SHIFT:
-            raise NotRegular(f"it would count modulo 2^{second}")
+            raise OutsideFragment(f"it would count modulo 2^{second}")
         if op is Op.SHIFT:
             return on.quotient(term, 1 << max(second, 0))
         if second < 0:

@@ -4,9 +4,8 @@ An automaton may need exponentially more states to read the string from one end 
 tried in turn, with more and more room.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -15,11 +14,12 @@ from numpy.typing import ArrayLike
 from fomaj.errors import LimitError
 from fomaj.logic import kernel as k
 from fomaj.logic.limits import room_to_recurse
+from fomaj.logic.symbolic import Scope
 from fomaj.reasoning.automata.exploring import Moves, explore
-from fomaj.reasoning.automata.marked import Marked, minimal
+from fomaj.reasoning.automata.marked import Marked, of_table, reversal
 from fomaj.reasoning.automata.minimising import numbered
 from fomaj.reasoning.automata.tallies import Tally
-from fomaj.reasoning.automata.translation import Scope, Translator
+from fomaj.reasoning.automata.translation import Translator
 from fomaj.reasoning.budget import Budget, OutOfBudget
 from fomaj.reasoning.dfa import Dfa
 from fomaj.reasoning.findings import Finding, NoneUpTo, NoWitness, OutsideFragment, Witness, Word
@@ -36,7 +36,7 @@ def automaton_of(language: Language, budget: Budget) -> Dfa:
     """The minimal one, numbered as a breadth-first search meets the states. Raises OutsideFragment or OutOfBudget."""
 
     def forwards(automaton: Marked, is_mirrored: bool, room: Budget) -> Dfa:
-        return _spelled_out(_reversed(automaton, room) if is_mirrored else automaton, len(language.alphabet), budget)
+        return _spelled_out(reversal(automaton, room) if is_mirrored else automaton, len(language.alphabet), budget)
 
     return _from_either_end(language, budget, forwards)
 
@@ -48,9 +48,9 @@ def marked_automaton(alphabet: Sequence[str], formula: k.Expr, position: k.Var, 
     def forwards(automaton: Marked, is_mirrored: bool, room: Budget) -> Dfa:
         columns = np.broadcast_to(automaton.columns_on([_FREE]), shape).T.ravel()
         plain = replace(automaton, tracks=(), columns=columns)
-        return _spelled_out(_reversed(plain, room) if is_mirrored else plain, len(columns), budget)
+        return _spelled_out(reversal(plain, room) if is_mirrored else plain, len(columns), budget)
 
-    return _from_either_end(Language(tuple(alphabet), formula), budget, forwards, {position: lambda: Tally.at(_FREE)})
+    return _from_either_end(Language(tuple(alphabet), formula), budget, forwards, {position: Tally.at(_FREE)})
 
 
 def search(language: Language, budget: Budget) -> Finding:
@@ -71,15 +71,14 @@ def _from_either_end(
     language: Language, budget: Budget, finish: Callable[[Marked, bool, Budget], Result], free: Scope | None = None
 ) -> Result:
     ways = [True, False] if _looks_ahead(language.sentence) else [False, True]
-    translators = [Translator(language.alphabet, is_mirrored, budget) for is_mirrored in ways]
+    translators = [Translator(language, is_mirrored, budget) for is_mirrored in ways]
     memory = _FIRST_ROOM
     while True:
         room = replace(budget, memory=min(memory, budget.memory))
         for translator in translators:
             translator.reckoner.budget, is_mirrored = room, translator.reckoner.is_mirrored
-            scope = {var: partial(_given, dfa, is_mirrored, room) for var, dfa in language.automata.items()}
             try:
-                return finish(translator.formula(language.sentence, {**scope, **(free or {})}), is_mirrored, room)
+                return finish(translator.formula(free or {}), is_mirrored, room)
             except OutOfBudget:
                 budget.check()
         budget.check(room.memory + 1)
@@ -94,20 +93,9 @@ def _looks_ahead(sentence: k.Expr) -> bool:
     return sum(bool(node.start.free) - bool(node.end.free) for node in nodes if isinstance(node, k.Aggregate)) > 0
 
 
-def _given(dfa: Dfa, is_mirrored: bool, budget: Budget) -> Marked:
-    automaton = _of_table(dfa.moves, dfa.accepting, budget)
-    return _reversed(automaton, budget) if is_mirrored else automaton
-
-
 def minimised(moves: Moves, accepting: ArrayLike, budget: Budget, start: int = 0) -> Dfa:
     """From a table with a column for each letter. Its states need not be reachable, or different."""
-    return _spelled_out(_of_table(moves, accepting, budget, start), moves.shape[1], budget)
-
-
-def _of_table(moves: Moves, accepting: ArrayLike, budget: Budget, start: int = 0) -> Marked:
-    columns, kept = numbered([column.tobytes() for column in moves.T])
-    states, moves = explore(start, moves[:, kept].tolist().__getitem__, budget)
-    return minimal((), columns, moves, np.array(accepting, dtype=int)[states].tolist(), budget)
+    return _spelled_out(of_table(moves, accepting, budget, start), moves.shape[1], budget)
 
 
 def _spelled_out(automaton: Marked, letters: int, budget: Budget) -> Dfa:
@@ -116,21 +104,6 @@ def _spelled_out(automaton: Marked, letters: int, budget: Budget) -> Dfa:
     states, moves = explore(0, automaton.moves[:, automaton.columns[firsts]].tolist().__getitem__, budget)
     budget.check(4 * len(states) * letters)
     return Dfa(np.ascontiguousarray(moves[:, columns]), np.array(automaton.outputs, dtype=bool)[states])
-
-
-def _reversed(automaton: Marked, budget: Budget) -> Marked:
-    """A state is the set of the old states from which the letters so far, read backwards, are accepted.
-
-    It is minimal as it comes, since every old state is reachable (Brzozowski).
-    """
-    columns, size = np.ascontiguousarray(automaton.moves.T).astype(np.intp), len(automaton.moves)
-
-    def successors(state: bytes) -> Iterable[bytes]:
-        rows = np.frombuffer(state, np.uint8).take(columns).tobytes()
-        return [rows[at : at + size] for at in range(0, len(rows), size)]
-
-    states, moves = explore(bytes(automaton.outputs), successors, budget)
-    return Marked((), automaton.columns, moves, tuple([state[0] for state in states]))
 
 
 def _shortest(automaton: Marked) -> Word | None:

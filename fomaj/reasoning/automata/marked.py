@@ -6,13 +6,13 @@ each of its tracks has exactly one mark, and nothing ever depends on what it giv
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from fomaj.reasoning.automata.exploring import Moves, explore
 from fomaj.reasoning.automata.minimising import classes_of, numbered
@@ -64,7 +64,7 @@ class Marked:
         return hash(self._contents)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Marked) and self._contents == other._contents
+        return isinstance(other, Marked) and self.outputs == other.outputs and self._contents == other._contents
 
 
 _ONE_COLUMN, _ONE_STATE = np.zeros(1, np.int32), np.zeros((1, 1), np.int32)
@@ -186,3 +186,25 @@ def read_before(first: Track, second: Track) -> Marked:
     """Whether the mark on `first` is read strictly before that on `second`."""
     columns = np.array([[[0, 1], [2, 1]]], dtype=np.int32)
     return Marked((first, second), columns, np.array([[0, 1, 2], [1, 1, 1], [2, 2, 2]], dtype=np.int32), (0, 0, 1))
+
+
+def of_table(moves: Moves, accepting: ArrayLike, budget: Budget, start: int = 0) -> Marked:
+    """From a table with a column for each letter."""
+    columns, kept = numbered([column.tobytes() for column in moves.T])
+    states, moves = explore(start, moves[:, kept].tolist().__getitem__, budget)
+    return minimal((), columns, moves, np.array(accepting, dtype=int)[states].tolist(), budget)
+
+
+def reversal(automaton: Marked, budget: Budget) -> Marked:
+    """A state is the set of the old states from which the letters so far, read backwards, are accepted.
+
+    It is minimal as it comes, since every old state is reachable (Brzozowski).
+    """
+    columns, size = np.ascontiguousarray(automaton.moves.T).astype(np.intp), len(automaton.moves)
+
+    def successors(state: bytes) -> Iterable[bytes]:
+        rows = np.frombuffer(state, np.uint8).take(columns).tobytes()
+        return [rows[at : at + size] for at in range(0, len(rows), size)]
+
+    states, moves = explore(bytes(automaton.outputs), successors, budget)
+    return Marked((), automaton.columns, moves, tuple([state[0] for state in states]))

@@ -28,15 +28,12 @@ from fomaj.reasoning.automata.marked import (
 )
 from fomaj.reasoning.automata.projection import total
 from fomaj.reasoning.budget import Budget
+from fomaj.reasoning.findings import OutsideFragment
 
 _HIGHEST_DEGREE = 4
 # The lesser side of a difference may be this large. Each is tried in turn.
 _SLACKS = (1, 9)
 _BYTES_FOR_A_VALUE = 300
-
-
-class NotRegular(Exception):
-    """The reason why a subformula has no automaton. Whoever knows the subformula adds its place."""
 
 
 @dataclass(frozen=True)
@@ -186,7 +183,7 @@ class Reckoner:
         def value(enough_added: int, enough_taken: int, start: int, added: int, taken: int) -> int:
             known = max(low, min(start + added - taken, high))
             if (added == enough_added and known < high) or (taken == enough_taken and known > low):
-                raise NotRegular("it compares two numbers that can both grow without bound")
+                raise OutsideFragment("it compares two numbers that can both grow without bound")
             return known // term.divisor
 
         def attempt(slack: int) -> Marked:
@@ -196,7 +193,7 @@ class Reckoner:
 
         try:
             return attempt(_SLACKS[0])
-        except NotRegular:
+        except OutsideFragment:
             return attempt(_SLACKS[1])
 
     def finite(self, term: Tally) -> Marked | None:
@@ -206,7 +203,7 @@ class Reckoner:
         reach = 64  # enough for `lesser(count(...), 10)`, which is bounded in fact and not in form
         try:
             near = self.clamped(term, -reach, reach)
-        except NotRegular:
+        except OutsideFragment:
             return None
         return near if -reach < min(near.outputs) and max(near.outputs) < reach else None
 
@@ -261,5 +258,5 @@ def _trimmed(sums: list[Marked]) -> tuple[Marked, ...]:
     while sums and sums[-1].constant == 0:
         sums.pop()
     if len(sums) > _HIGHEST_DEGREE + 1:
-        raise NotRegular(f"it grows faster than n^{_HIGHEST_DEGREE}")
+        raise OutsideFragment(f"it grows faster than n^{_HIGHEST_DEGREE}")
     return tuple(sums)

@@ -1,110 +1,94 @@
-"""From the kernel to automata: the recursion of the reference semantics, with the string unknown."""
+"""From the kernel to automata. A formula becomes an automaton that gives 0 or 1, and a term becomes a tally."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache, partial
-from typing import TypeAlias, assert_never
+from typing import assert_never
 
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op, Query
-from fomaj.logic.source import NOWHERE
+from fomaj.logic.symbolic import Delayed, Meaning, Scope
 from fomaj.reasoning.automata.aggregates import IntegerRange
 from fomaj.reasoning.automata.atoms import Atoms
-from fomaj.reasoning.automata.marked import Marked, constant, junction
-from fomaj.reasoning.automata.tallies import LENGTH, NotRegular, Reckoner, Tally
-from fomaj.reasoning.automata.values import Lookup, Meaning, blank, either, has_table, listed, of_data
+from fomaj.reasoning.automata.marked import ALWAYS, NEVER, Marked, junction, mapped, of_table, reversal
+from fomaj.reasoning.automata.tallies import LENGTH, Reckoner, Tally
+from fomaj.reasoning.automata.values import by_cases, either
 from fomaj.reasoning.budget import Budget
 from fomaj.reasoning.findings import OutsideFragment
+from fomaj.reasoning.language import Language
+from fomaj.reasoning.tables import Lookup, LookupEvaluator
 
-# A meaning is made when it is first needed.
-Scope: TypeAlias = Mapping[k.Var, Callable[[], Meaning]]
 
-
-class Translator:
+class Translator(LookupEvaluator):
     """It raises OutsideFragment at the innermost subformula for which it has no automaton."""
 
-    def __init__(self, alphabet: Sequence[str], is_mirrored: bool, budget: Budget) -> None:
-        self.reckoner = Reckoner(is_mirrored, budget)
-        self._atoms = Atoms(alphabet, self.reckoner)
+    true, false = ALWAYS, NEVER
+
+    def __init__(self, language: Language, is_mirrored: bool, budget: Budget) -> None:
+        self.reckoner, self._language = Reckoner(is_mirrored, budget), language
+        self._atoms = Atoms(language.alphabet, self.reckoner)
         self._calls_with_tables: dict[Hashable, Meaning] = {}
 
-    def formula(self, expr: k.Expr, scope: Scope) -> Marked:
-        try:
-            formula: Marked = self._meaning(expr, scope)
-        except NotRegular as error:
-            raise OutsideFragment(NOWHERE, str(error)) from None
+    def formula(self, free: Scope) -> Marked:
+        """The language's sentence, with these positions for its free variables."""
+        formula: Marked = self.value(self._language.sentence, free)
         return formula
 
-    def _meaning(self, expr: k.Expr, scope: Scope) -> Meaning:
+    def value(self, expr: k.Expr, scope: Scope) -> Meaning:
         try:
-            return self._of_node(k.as_node(expr), scope)
-        except NotRegular as error:
-            if expr.span is NOWHERE:
-                raise
-            raise OutsideFragment(expr.span, str(error)) from None
+            match expr:
+                case k.Var() if dfa := self._language.automata.get(expr):
+                    automaton = of_table(dfa.moves, dfa.accepting, self.reckoner.budget)
+                    return reversal(automaton, self.reckoner.budget) if self.reckoner.is_mirrored else automaton
+                case k.Prim(Op.LT | Op.LE | Op.EQ as op, (k.Const(bound), _) | (_, k.Const(bound))):
+                    return self.primitive(op, [self._near(operand, scope, bound) for operand in expr.operands])
+            return super().value(expr, scope)
+        except OutsideFragment as error:
+            if isinstance(expr, k.Call) and error.is_behind(expr):
+                error.reason = f"`{expr.definition.name}` is beyond finite automata"
+            error.leave(expr)
+            raise
 
-    def _of_node(self, node: k.Node, scope: Scope) -> Meaning:
-        meaning, on = self._meaning, self.reckoner
-        match node:
-            case k.Var():
-                return scope[node]()
-            case k.Const(value):
-                return constant(value) if node.shape is k.BOOL else Tally(value)
-            case k.Prim():
-                return self._primitive(node, scope)
-            case k.Call(_, arguments):
-                return self._call(node, tuple([meaning(argument, scope) for argument in arguments]))
-            case k.Input(query, positions, letter):
-                return self._ask(query, [meaning(position, scope) for position in positions], letter)
-            case k.Aggregate(kind, var, _, _, body):
-                return self._stretch(node, scope).aggregate(kind, lambda x: meaning(body, {**scope, var: lambda: x}))
-            case k.If(condition, then, otherwise):
-                branches = partial(meaning, then, scope), partial(meaning, otherwise, scope)
-                return either(meaning(condition, scope), *branches, on)
-            case k.Let(var, defined, body):
-                return meaning(body, {**scope, var: cache(partial(meaning, defined, scope))})
-            case k.Check(checked):
-                return meaning(checked, scope)
-            case k.Table(var, end, body):
-                length = self._atoms.primitive(Op.GREATER, [meaning(end, scope), Tally()])
-                return Lookup(length, cache(lambda x: meaning(body, {**scope, var: lambda: x})))
-            case k.Row(entries):
-                return listed(len(entries), cache(lambda at: meaning(entries[at], scope)), on)
-            case k.Data(constants):
-                return of_data(constants.entries, constants.shape, on)
-            case k.Index(table, index):
-                lookup, at = meaning(table, scope), meaning(index, scope)
-                is_inside = junction(0, self._atoms.within(at, Tally(), lookup.length), on.budget)
-                return either(is_inside, partial(lookup.entry, at), partial(blank, node.shape), on)
-            case k.Length(table):
-                return meaning(table, scope).length
-            case k.Record(_, fields):
-                return tuple([meaning(field, scope) for field in fields])
-            case k.Field(record, place):
-                return meaning(record, scope)[place]
-            case k.Repeat(times, step, state, initial, body):
-                result = meaning(initial, scope)
-                for done in range(times):
-                    on.budget.check()
-                    result = meaning(body, {**scope, step: _given(Tally(done)), state: _given(result)})
-                return result
-            case _:
-                assert_never(node)
+    def number(self, value: int) -> Tally:
+        return Tally(value)
 
-    def _primitive(self, node: k.Prim, scope: Scope) -> Meaning:
-        tests = [one for one in node.operands if isinstance(one, k.Input) and one.query is Query.HAS]
-        if node.op is Op.OR and len(tests) == len(node.operands) and len({test.positions for test in tests}) == 1:
-            return self._atoms.has(self._meaning(tests[0].positions[0], scope), {test.letter for test in tests})
-        if node.op in (Op.AND, Op.OR):
-            decisive, formulas = int(node.op is Op.OR), []
-            for operand in node.operands:
-                formulas.append(self._meaning(operand, scope))
-                if formulas[-1].constant == decisive:
-                    break
-            return junction(decisive, formulas, self.reckoner.budget)
-        bound = next((operand.value for operand in node.operands if isinstance(operand, k.Const)), None)
-        if node.op in (Op.LT, Op.LE, Op.EQ) and bound is not None:
-            return self._atoms.primitive(node.op, [self._near(operand, scope, bound) for operand in node.operands])
-        return self._atoms.primitive(node.op, [self._meaning(operand, scope) for operand in node.operands])
+    def primitive(self, op: Op, operands: Sequence[Meaning]) -> Meaning:
+        return self._atoms.primitive(op, operands)
+
+    def _connective(self, is_or: bool, operands: Sequence[k.Expr], scope: Scope) -> Meaning:
+        tests = [one for one in operands if isinstance(one, k.Input) and one.query is Query.HAS]
+        if is_or and len(tests) == len(operands) and len({test.positions for test in tests}) == 1:
+            return self._atoms.has(self.value(tests[0].positions[0], scope), {test.letter for test in tests})
+        return super()._connective(is_or, operands, scope)
+
+    def _junction(self, is_or: bool, formulas: Sequence[Marked]) -> Marked:
+        return junction(int(is_or), formulas, self.reckoner.budget)
+
+    def _choice(self, condition: Marked, then: Meaning, otherwise: Meaning, shape: k.Scalar) -> Meaning:
+        return either(condition, then, otherwise, self.reckoner)
+
+    def _among(self, index: Tally, places: range, entry: Callable[[int], Meaning], shape: k.Shape) -> Meaning:
+        on = self.reckoner
+        return by_cases(on.clamped(index, places[0], places[-1]), entry, on, partial(self._either, shape=shape))
+
+    def _data(self, entries: k.Value, shape: k.Shape) -> Meaning:
+        """A list of integers only changes the outputs of the index's automaton."""
+        if shape != k.TableShape(k.INT) or len(entries) == 0:
+            return super()._data(entries, shape)
+        on = self.reckoner
+
+        def entry(index: Tally) -> Tally:
+            return Tally.of(mapped(entries.__getitem__, on.clamped(index, 0, len(entries) - 1), on.budget))
+
+        return Lookup(Tally(len(entries)), cache(entry))
+
+    def _spend(self) -> None:
+        self.reckoner.budget.check()
+
+    def _aggregate(self, node: k.Aggregate, scope: Scope) -> Meaning:
+        return self._stretch(node, scope).aggregate(node.kind, lambda x: self.value(node.body, {**scope, node.var: x}))
+
+    def _stretch(self, node: k.Aggregate, scope: Scope) -> IntegerRange:
+        return IntegerRange(self._atoms, self.value(node.start, scope), self.value(node.end, scope))
 
     def _near(self, term: k.Expr, scope: Scope, bound: int) -> Tally:
         """A term that compares with the bound as this one does.
@@ -115,22 +99,19 @@ class Translator:
             case k.Aggregate(Kind.LEAST | Kind.GREATEST as kind, var, _, _, body):
 
                 def clamped(x: Tally) -> Marked:
-                    near = self._near(body, {**scope, var: lambda: x}, bound)
+                    near = self._near(body, {**scope, var: x}, bound)
                     return self.reckoner.clamped(near, bound - 1, bound + 1)
 
                 return Tally.of(self._stretch(term, scope).extreme(kind, clamped, if_empty=0))
             case k.Let(var, defined, body) if _ends_in_extreme(body):
-                return self._near(body, {**scope, var: cache(partial(self._meaning, defined, scope))}, bound)
+                return self._near(body, {**scope, var: Delayed(defined, scope)}, bound)
             case k.Call(definition, arguments) if _ends_in_extreme(term):
-                given = [_given(self._meaning(argument, scope)) for argument in arguments]
+                given = [self.value(argument, scope) for argument in arguments]
                 return self._near(definition.body, dict(zip(definition.parameters, given, strict=True)), bound)
-        tally: Tally = self._meaning(term, scope)
+        tally: Tally = self.value(term, scope)
         return tally
 
-    def _stretch(self, node: k.Aggregate, scope: Scope) -> IntegerRange:
-        return IntegerRange(self._atoms, self._meaning(node.start, scope), self._meaning(node.end, scope))
-
-    def _ask(self, query: Query, positions: list[Tally], letter: str) -> Meaning:
+    def _ask(self, query: Query, positions: Sequence[Tally], letter: str) -> Meaning:
         match query:
             case Query.LENGTH:
                 return LENGTH
@@ -143,28 +124,22 @@ class Translator:
             case _:
                 assert_never(query)
 
-    def _call(self, call: k.Call, arguments: tuple[Meaning, ...]) -> Meaning:
-        definition = call.definition
+    def _call(self, call: k.Call, scope: Scope) -> Meaning:
+        definition, arguments = call.definition, tuple([self.value(argument, scope) for argument in call.arguments])
 
         def build(*given: Meaning) -> Meaning:
-            self.reckoner.budget.check()
-            return self._meaning(definition.body, dict(zip(definition.parameters, map(_given, given), strict=True)))
+            self._spend()
+            return self._body(definition, given)
 
-        try:
-            if not any(has_table(part.shape) for part in (call, *call.arguments)):
-                return self._atoms.remembered(definition, arguments, build)
-            if (definition, arguments) not in self._calls_with_tables:
-                self._calls_with_tables[definition, arguments] = build(*arguments)
-            return self._calls_with_tables[definition, arguments]
-        except OutsideFragment as error:
-            # A place in the caller's own file says more than one deep in the library.
-            if call.span is NOWHERE or call.span.source == error.outside.span.source:
-                raise
-            raise OutsideFragment(call.span, f"`{definition.name}` is beyond finite automata") from None
+        if not any(_has_table(part.shape) for part in (call, *call.arguments)):
+            return self._atoms.remembered(definition, arguments, build)
+        if (definition, arguments) not in self._calls_with_tables:
+            self._calls_with_tables[definition, arguments] = build(*arguments)
+        return self._calls_with_tables[definition, arguments]
 
 
-def _given(meaning: Meaning) -> Callable[[], Meaning]:
-    return lambda: meaning
+def _has_table(shape: k.Shape) -> bool:
+    return any(map(_has_table, shape.fields)) if isinstance(shape, k.RecordShape) else isinstance(shape, k.TableShape)
 
 
 def _ends_in_extreme(term: k.Expr) -> bool:

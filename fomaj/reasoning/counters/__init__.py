@@ -6,40 +6,28 @@ from itertools import count
 from fomaj.logic.limits import room_to_recurse
 from fomaj.reasoning.budget import Budget, OutOfBudget
 from fomaj.reasoning.counters.allocation import Allocation
-from fomaj.reasoning.counters.nodes import NotCounting
 from fomaj.reasoning.counters.stepping import Stepper
 from fomaj.reasoning.counters.terms import TermAlgebra
 from fomaj.reasoning.counters.translation import normal_form
 from fomaj.reasoning.counters.walk import CounterMachine
-from fomaj.reasoning.dfa import Dfa
-from fomaj.reasoning.findings import Finding, NoneUpTo, NoWitness, Outside
+from fomaj.reasoning.findings import Finding, NoneUpTo, NoWitness, OutsideFragment
 from fomaj.reasoning.language import Language
 
-__all__ = ["CounterMachine", "finite_automaton", "machine", "search", "stepper_of"]
+__all__ = ["CounterMachine", "machine", "search", "stepper_of"]
 
 _FIRST_TURN = 0.1  # in seconds
-_MOST_FINITE_STATES = 3000
 
 
 @room_to_recurse()
 def stepper_of(language: Language, budget: Budget) -> Stepper:
-    """Raises NotCounting or OutOfBudget."""
     terms = TermAlgebra(len(language.alphabet), budget)
     sentence = normal_form(language, terms)
     return Stepper(sentence, Allocation(sentence, terms))
 
 
-def machine(language: Language, budget: Budget) -> CounterMachine | Outside:
-    try:
-        return CounterMachine(stepper_of(language, budget))
-    except NotCounting as error:
-        return Outside(error.span, str(error))
-
-
-def finite_automaton(language: Language, budget: Budget) -> Dfa | None:
-    """An automaton that need not be minimal, if the counter machine reaches only some thousands of states."""
-    found = machine(language, budget)
-    return None if isinstance(found, Outside) else found.automaton(_MOST_FINITE_STATES, budget)
+def machine(language: Language, budget: Budget) -> CounterMachine:
+    """Raises OutsideFragment or OutOfBudget."""
+    return CounterMachine(stepper_of(language, budget))
 
 
 def search(language: Language, budget: Budget, up_to: int | None = None) -> Finding:
@@ -67,8 +55,8 @@ def search(language: Language, budget: Budget, up_to: int | None = None) -> Find
                 return NoWitness()
             if is_proved is None and stopped:
                 break
-    except NotCounting as error:
-        return Outside(error.span, str(error))
+    except OutsideFragment as error:
+        return error.outside
     except OutOfBudget as error:
         stopped = str(error)
     return NoneUpTo(reached, stopped)

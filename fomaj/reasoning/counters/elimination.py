@@ -18,7 +18,6 @@ from fomaj.reasoning.counters.nodes import (
     Denial,
     NonNegative,
     NormalNode,
-    NotCounting,
     OneIf,
     PositionVariable,
     Quantity,
@@ -27,6 +26,7 @@ from fomaj.reasoning.counters.nodes import (
 )
 from fomaj.reasoning.counters.normalising import Rewriter
 from fomaj.reasoning.counters.terms import Cases, TermAlgebra, given, only, require_few
+from fomaj.reasoning.findings import OutsideFragment
 
 # None is the start of the string, or its end.
 Cut: TypeAlias = Combination | None
@@ -115,5 +115,5 @@ class Eliminator:
         if sign in (1, -1) and cut.anchor and cut.anchor is not self._y:
             return cut, sign == 1
         if any(isinstance(quantity, Counted) and quantity.free for quantity, _ in combination.terms):
-            raise NotCounting("it compares what is counted at two different positions")
-        raise NotCounting("it relates two positions by more than their order and a constant distance")
+            raise OutsideFragment("it compares what is counted at two different positions")
+        raise OutsideFragment("it relates two positions by more than their order and a constant distance")

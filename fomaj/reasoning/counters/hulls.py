@@ -18,10 +18,10 @@ from numpy.typing import NDArray
 
 from fomaj.logic.limits import room_to_recurse
 from fomaj.reasoning.budget import Budget
-from fomaj.reasoning.counters.nodes import NotCounting
 from fomaj.reasoning.counters.registers import Cell
 from fomaj.reasoning.counters.transitions import SolverTerms, TransitionSystem, answer_of
 from fomaj.reasoning.counters.walk import ARRAYS, CounterMachine, distinct
+from fomaj.reasoning.findings import OutsideFragment
 
 Vector: TypeAlias = tuple[int, ...]
 Points: TypeAlias = NDArray[np.object_]  # a row for each
@@ -91,7 +91,7 @@ class HullSearch:
         self._compared = cache(self._comparison)
         try:
             reached, leading = self._seeds(), dict[Vector, Hull]()
-        except NotCounting:
+        except OutsideFragment:
             return
         is_hopeless = system.stepper.is_hopeless(system.state, SolverTerms(system.context, self._budget))
         yield from self._grow(reached, ~is_hopeless, is_forward=True)

@@ -13,18 +13,11 @@ from itertools import count
 from math import lcm
 from typing import TypeAlias
 
-from fomaj.logic.source import NOWHERE, Span
 from fomaj.reasoning.dfa import Dfa
 
 Weight: TypeAlias = int | Fraction
 
 _serials = count()
-
-
-class NotCounting(Exception):
-    """A counter machine cannot compute this. The message says why, and the translation adds where."""
-
-    span: Span = NOWHERE
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,6 @@ from fomaj.reasoning.counters.nodes import (
     Denial,
     NonNegative,
     NormalNode,
-    NotCounting,
     OneIf,
     PositionVariable,
     Quantity,
@@ -34,6 +33,7 @@ from fomaj.reasoning.counters.nodes import (
     alone,
 )
 from fomaj.reasoning.dfa import Dfa
+from fomaj.reasoning.findings import OutsideFragment
 
 Made = TypeVar("Made", bound=NormalNode)
 
@@ -41,7 +41,7 @@ MAX_OFFSET = 64
 _BYTES_PER_NODE = 1000
 
 
-class Unanchored(NotCounting):
+class Unanchored(OutsideFragment):
     """A quantifier may mend this, by taking the place itself as its variable."""
 
     def __init__(self, place: Combination) -> None:
@@ -286,7 +286,9 @@ class Rewriter:
             case Recognised(automaton, _):
                 place = self._quantity(self._variable)
                 if place.constant or not place.anchor:
-                    raise NotCounting("it counts a regular property up to a position that is not next to a variable")
+                    raise OutsideFragment(
+                        "it counts a regular property up to a position that is not next to a variable"
+                    )
                 return normal.recognised(automaton, place.anchor)
             case _:
                 assert_never(claim)
@@ -309,7 +311,7 @@ class Rewriter:
 
 def _require_near(place: Combination) -> None:
     if not -MAX_OFFSET <= place.constant <= MAX_OFFSET:
-        raise NotCounting(f"it looks more than {MAX_OFFSET} positions away from a variable")
+        raise OutsideFragment(f"it looks more than {MAX_OFFSET} positions away from a variable")
 
 
 def _falls(body: Claim) -> bool:

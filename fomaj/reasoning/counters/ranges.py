@@ -13,7 +13,6 @@ from fomaj.reasoning.counters.nodes import (
     NEVER,
     Claim,
     Combination,
-    NotCounting,
     OneIf,
     PositionVariable,
     Residue,
@@ -22,6 +21,7 @@ from fomaj.reasoning.counters.nodes import (
 )
 from fomaj.reasoning.counters.normalising import Unanchored, greatest_of
 from fomaj.reasoning.counters.terms import Cases, TermAlgebra, only
+from fomaj.reasoning.findings import OutsideFragment
 
 _LONGEST_WRITTEN_OUT = 64
 _NEAR = 4  # how many values next to the string are written out, when those beyond them are taken together
@@ -56,7 +56,7 @@ class CountedRange:
         yield combination.constant, when
         for quantity, weight in combination.terms:
             if not isinstance(quantity, OneIf | Residue):
-                raise NotCounting("it adds up a term that grows with the string")
+                raise OutsideFragment("it adds up a term that grows with the string")
             yield from [(weight * value, self.terms.both(when, has)) for value, has in self.terms.values_of(quantity)]
 
     def _total(self, shares: Callable[[Cases], Shares]) -> Cases:
@@ -68,7 +68,7 @@ class CountedRange:
             sign = dict(error.place.terms).get(y, 0)
             shift = error.place - alone(y) * sign
             if sign in (1, -1) and y not in shift.free and self.terms.residue(shift, 1) == Combination():
-                with suppress(NotCounting):
+                with suppress(OutsideFragment):
                     return self._over(PositionVariable(), int(sign), shift, shares)
             raise
 
@@ -103,7 +103,7 @@ class CountedRange:
                 size = terms.term(Op.SUB, (farthest, terms.term(Op.GREATER, (nearest, only(_NEAR)))))
                 for weight, claim in shares_at(origin + (alone(far) + _NEAR) * direction):
                     if far in claim.free:
-                        raise NotCounting("its range goes far beyond the string")
+                        raise OutsideFragment("its range goes far beyond the string")
                     each = terms.scaled(terms.term(Op.GREATER, (size, only(0))), weight)
                     parts.append(terms.chosen(claim, each, only(0)))
         return terms.added(parts)

@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fomaj.reasoning.automata.exploring import explore
 from fomaj.reasoning.budget import Budget
 from fomaj.reasoning.counters.increments import Increment
 from fomaj.reasoning.dfa import Dfa
@@ -80,16 +81,13 @@ def from_the_right(automaton: Dfa, letters: int, budget: Budget) -> tuple[StateR
 
     If `automaton` reads marks, the verdicts are those with the mark on the first letter of the suffix.
     """
-    has_marks = automaton.moves.shape[1] > letters
-    states = [(automaton.accepting, automaton.accepting)]  # the verdicts with no mark, and with one
-    numbers, rows = {automaton.accepting.tobytes() * 2: 0}, []
-    for plain, _ in states:
-        budget.check(len(states) * (4 * len(automaton) + 300))
-        rows.append(row := list[int]())
-        for letter in range(letters):
-            before = plain[automaton.moves[:, letter]], plain[automaton.moves[:, letter + has_marks * letters]]
-            row.append(numbers.setdefault(before[0].tobytes() + before[1].tobytes(), len(states)))
-            if row[-1] == len(states):
-                states.append(before)
-    moves = np.array(rows, dtype=np.int32).reshape(len(rows), letters)
-    return StateRegister.of(moves, looks_ahead=True), np.array([marked for _, marked in states]).T
+    marked = automaton.moves.shape[1] - letters  # the first column for a letter with the mark, if there are any
+
+    def before(state: bytes) -> list[bytes]:
+        """A state is the verdicts with no mark, and then those with one."""
+        plain = np.frombuffer(state, np.bool_, len(automaton))
+        return [plain[automaton.moves[:, [letter, marked + letter]].T].tobytes() for letter in range(letters)]
+
+    states, moves = explore(automaton.accepting.tobytes() * 2, before, budget)
+    verdicts = np.array([np.frombuffer(state, np.bool_, offset=len(automaton)) for state in states])
+    return StateRegister.of(moves, looks_ahead=True), verdicts.T

@@ -14,7 +14,6 @@ from fomaj.reasoning.counters.nodes import (
     NEVER,
     Claim,
     Combination,
-    NotCounting,
     OneIf,
     Quantity,
     Reads,
@@ -23,6 +22,7 @@ from fomaj.reasoning.counters.nodes import (
     alone,
 )
 from fomaj.reasoning.counters.normalising import Normaliser
+from fomaj.reasoning.findings import OutsideFragment
 
 # Exactly one of the conditions holds, and there its combination is a whole number.
 Cases: TypeAlias = tuple[tuple[Claim, Combination], ...]
@@ -43,7 +43,7 @@ def only(combination: Combination | int) -> Cases:
 
 def require_few(cases: int) -> None:
     if cases > MAX_CASES:
-        raise NotCounting(f"it falls into more than {MAX_CASES} cases")
+        raise OutsideFragment(f"it falls into more than {MAX_CASES} cases")
 
 
 class TermAlgebra(Normaliser):
@@ -138,7 +138,7 @@ class TermAlgebra(Normaliser):
 
     def _power_of_two(self, exponent: Combination) -> int:
         if exponent.constant > _WIDEST_SHIFT:
-            raise NotCounting(f"it looks past the lowest {_WIDEST_SHIFT} bits of a number")
+            raise OutsideFragment(f"it looks past the lowest {_WIDEST_SHIFT} bits of a number")
         return 1 << max(0, floor(exponent.constant))
 
     def term(self, op: Op, operands: Sequence[Cases]) -> Cases:
@@ -165,7 +165,7 @@ class TermAlgebra(Normaliser):
 
     def _constants(self, term: Cases, reason: str) -> Cases:
         if not all(combination.is_bounded for _, combination in term):
-            raise NotCounting(reason)
+            raise OutsideFragment(reason)
         return self.spread(term)
 
     def _product(self, a: Combination, b: Combination) -> Cases:

@@ -1,25 +1,24 @@
 """From the kernel to the normal form: definitions are inlined, and every quantifier becomes a count."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache, partial
-from typing import Any, assert_never
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import assert_never
 
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op, Query
 from fomaj.logic.limits import room_to_recurse
-from fomaj.logic.source import NOWHERE
+from fomaj.logic.symbolic import Delayed, Meaning, Scope
 from fomaj.reasoning.automata.building import automaton_of, marked_automaton
 from fomaj.reasoning.budget import OutOfBudget
-from fomaj.reasoning.counters.bindings import Extremum, Indexed, KernelWriter, Meant, Scope, Translated
+from fomaj.reasoning.counters.kernel_writer import KernelWriter
 from fomaj.reasoning.counters.nodes import (
     ALWAYS,
     LENGTH,
     NEVER,
     Claim,
     Combination,
-    NotCounting,
     PositionVariable,
     alone,
 )
@@ -28,50 +27,56 @@ from fomaj.reasoning.counters.ranges import CountedRange
 from fomaj.reasoning.counters.terms import Cases, TermAlgebra, only, require_few
 from fomaj.reasoning.findings import OutsideFragment
 from fomaj.reasoning.language import Language
+from fomaj.reasoning.tables import LookupEvaluator
 
 _ROOM_FOR_AN_AUTOMATON = 32 << 20  # a limit in bytes, and not in seconds, so that every machine gets the same result
 _MOST_WINDOWS = 64  # with more ways to fill the letters around a position, an automaton is likely to be smaller
 _ANY = PositionVariable()
 
 
+@dataclass(frozen=True, eq=False)
+class _Extremum:
+    """A `max_of` or `min_of`. It is no count, but whether it reaches a bound is one."""
+
+    reaches: Callable[[Cases], Claim]
+
+
 @room_to_recurse()
 def normal_form(language: Language, terms: TermAlgebra) -> Claim:
-    """Raises NotCounting at the innermost subformula that is outside the fragment."""
-    scope = {var: Meant(terms.recognised(automaton, None)) for var, automaton in language.automata.items()}
-    sentence: Claim = _Inliner(language.alphabet, terms).translated(language.sentence, scope)
+    """Raises OutsideFragment at the innermost subformula that is outside the fragment."""
+    scope = {var: terms.recognised(automaton, None) for var, automaton in language.automata.items()}
+    sentence: Claim = _Inliner(language.alphabet, terms).value(language.sentence, scope)
     return sentence
 
 
-class _Inliner:
+class _Inliner(LookupEvaluator):
+    """A formula becomes a claim, and a term becomes cases or an `_Extremum`."""
+
+    true, false = ALWAYS, NEVER
+
     def __init__(self, alphabet: tuple[str, ...], terms: TermAlgebra) -> None:
         self._alphabet, self._terms = alphabet, terms
-        self._calls: dict[Hashable, tuple[PositionVariable | None, Translated]] = {}
+        self._calls: dict[Hashable, tuple[PositionVariable | None, Meaning]] = {}
 
-    def translated(self, expr: k.Expr, scope: Scope) -> Translated:
+    def value(self, expr: k.Expr, scope: Scope) -> Meaning:
         try:
-            found = self._node(k.as_node(expr), scope)
-        except NotCounting as error:
+            found = super().value(expr, scope)
+        except OutsideFragment as error:
             if _is_atomic(expr) and (regular := self._by_automaton(expr, scope)):
                 return regular
-            is_another_file = (
-                isinstance(expr, k.Call) and expr.span is not NOWHERE and expr.span.source != error.span.source
-            )
-            if (
-                error.span is NOWHERE or is_another_file
-            ):  # a place in the caller's file says more than one in the library
-                error.span = expr.span
+            error.leave(expr)
             raise
         if _is_atomic(expr) and not found.free and len(self._alphabet) ** found.reach > _MOST_WINDOWS:
             return self._by_automaton(expr, scope) or found
         return found
 
     def _term(self, expr: k.Expr, scope: Scope) -> Cases:
-        return _cases(self.translated(expr, scope))
+        return _cases(self.value(expr, scope))
 
     def _by_automaton(self, formula: k.Expr, scope: Scope) -> Claim | None:
         writer, budget = KernelWriter(), self._terms.budget
         room = replace(budget, memory=min(budget.memory, _ROOM_FOR_AN_AUTOMATON))
-        with suppress(NotCounting, OutsideFragment, OutOfBudget):
+        with suppress(OutsideFragment, OutOfBudget):
             closed = writer.closed(formula, scope)
             match list(writer.positions.items()):
                 case []:
@@ -81,74 +86,24 @@ class _Inliner:
         budget.check()
         return None
 
-    def _node(self, node: k.Node, scope: Scope) -> Translated:
-        translated, terms = self.translated, self._terms
-        match node:
-            case k.Var():
-                if (meant := scope[node]).value is None and meant.source:
-                    meant.value = translated(*meant.source)
-                return meant.value
-            case k.Const(value):
-                return only(value) if node.shape is k.INT else ALWAYS if value else NEVER
-            case k.Prim():
-                return self._primitive(node, scope)
-            case k.Input(query, positions, letter):
-                return self._ask(query, [self._term(position, scope) for position in positions], letter)
-            case k.Call(definition, arguments):
-                return self._call(definition, [Meant(translated(given, scope), (given, scope)) for given in arguments])
-            case k.Aggregate():
-                return self._aggregate(node, scope)
-            case k.If(condition, then, otherwise):
-                branches = partial(translated, then, scope), partial(translated, otherwise, scope)
-                return self._either(translated(condition, scope), *branches, node.shape)
-            case k.Let(var, defined, body):
-                return translated(body, {**scope, var: Meant(None, (defined, scope))})
-            case k.Check(checked):
-                return translated(checked, scope)
-            case k.Table(var, end, body):
-                length = terms.term(Op.GREATER, (self._term(end, scope), only(0)))
-                return Indexed(length, cache(lambda x: translated(body, {**scope, var: Meant(x)})))
-            case k.Row(entries):
-                return self._listed(len(entries), lambda at: translated(entries[at], scope), entries[0].shape)
-            case k.Data(constants):
-                return self._data(constants.entries, constants.shape)
-            case k.Index(table, index):
-                indexed, at = translated(table, scope), self._term(index, scope)
-                is_inside = terms.both(terms.less(only(-1), at), terms.less(at, indexed.length))
-                return self._either(is_inside, partial(indexed.entry, at), partial(_blank, node.shape), node.shape)
-            case k.Length(table):
-                return translated(table, scope).length
-            case k.Record(_, fields):
-                return [translated(field, scope) for field in fields]
-            case k.Field(record, place):
-                return translated(record, scope)[place]
-            case k.Repeat(times, step, state, initial, body):
-                result = translated(initial, scope)
-                for done in range(times):
-                    terms.budget.check()
-                    result = translated(body, {**scope, step: Meant(only(done)), state: Meant(result)})
-                return result
-            case _:
-                assert_never(node)
+    def number(self, value: int) -> Cases:
+        return only(value)
 
-    def _primitive(self, node: k.Prim, scope: Scope) -> Translated:
-        terms, op = self._terms, node.op
-        if op in (Op.AND, Op.OR):
-            claims: list[Claim] = []
-            for operand in node.operands:
-                claims.append(self.translated(operand, scope))
-                if claims[-1] is (NEVER if op is Op.AND else ALWAYS):
-                    break
-            return terms.all_of(claims) if op is Op.AND else terms.any_of(claims)
-        operands = [self.translated(operand, scope) for operand in node.operands]
-        a, b = operands[0], operands[-1]
+    def _spend(self) -> None:
+        self._terms.budget.check()
+
+    def _junction(self, is_or: bool, formulas: Sequence[Claim]) -> Claim:
+        return self._terms.any_of(formulas) if is_or else self._terms.all_of(formulas)
+
+    def primitive(self, op: Op, operands: Sequence[Meaning]) -> Meaning:
+        terms, a, b = self._terms, operands[0], operands[-1]
         match op:
             case Op.NOT:
                 return terms.denial(a)
             case Op.XOR:
                 return terms.choice(a, terms.denial(b), b)
-            case Op.LT | Op.LE | Op.EQ if isinstance(a, Extremum) != isinstance(b, Extremum):
-                extremum, bound = (a, b) if isinstance(a, Extremum) else (b, a)
+            case Op.LT | Op.LE | Op.EQ if isinstance(a, _Extremum) != isinstance(b, _Extremum):
+                extremum, bound = (a, b) if isinstance(a, _Extremum) else (b, a)
                 reaches, passes = extremum.reaches(bound), extremum.reaches(terms.added([bound, only(1)]))
                 if op is Op.EQ:
                     return terms.both(reaches, terms.denial(passes))
@@ -159,8 +114,8 @@ class _Inliner:
                 return terms.claim(op, _cases(a), _cases(b))
         return terms.term(op, [_cases(operand) for operand in operands])
 
-    def _ask(self, query: Query, positions: list[Cases], letter: str) -> Translated:
-        terms = self._terms
+    def _ask(self, query: Query, positions: Sequence[Meaning], letter: str) -> Meaning:
+        terms, positions = self._terms, [_cases(position) for position in positions]
 
         def has(position: Cases, rank: int) -> Claim:
             # An offset that is bounded, as in `w[x + x % 2]`, is a constant in each of a few cases.
@@ -182,34 +137,34 @@ class _Inliner:
             case _:
                 assert_never(query)
 
-    def _call(self, definition: k.Definition, arguments: list[Meant]) -> Translated:
+    def _call(self, call: k.Call, scope: Scope) -> Meaning:
         """Calls that differ only in their one variable are translated once, or a chain of counts would blow up."""
-        terms, values = self._terms, [argument.value for argument in arguments]
-        scope = dict(zip(definition.parameters, arguments, strict=True))
-        if any(isinstance(value, list) for value in values):
-            return self.translated(definition.body, scope)
+        definition, values = call.definition, [self.value(argument, scope) for argument in call.arguments]
         variable, key = None, (definition, *values)
-        if all(type(value) is tuple for value in values) and isinstance(definition.body.shape, k.Scalar):
+        are_cases = all(var.shape is k.INT for var in definition.parameters) and _Extremum not in map(type, values)
+        if are_cases and isinstance(call.shape, k.Scalar):
             variables = {x for value in values for when, combination in value for x in when.free | combination.free}
             if len(variables) == 1 and not (x := variables.pop()).is_far:
                 variable, key = x, (definition, *[self._renamed(value, x, _ANY) for value in values])
-        terms.budget.check()
+        self._spend()
         earlier, result = self._calls.get(key, (None, None))
-        if result is None or (isinstance(result, Extremum) and earlier is not variable):
-            earlier, result = self._calls[key] = variable, self.translated(definition.body, scope)
+        if result is None or (isinstance(result, _Extremum) and earlier is not variable):
+            # The arguments keep their expressions, from which automata may have to translate them again.
+            given = [Delayed(argument, scope, value) for argument, value in zip(call.arguments, values, strict=True)]
+            earlier, result = self._calls[key] = variable, self._body(definition, given)
         return self._renamed(result, earlier, variable) if earlier and variable and earlier is not variable else result
 
-    def _renamed(self, value: Translated, old: PositionVariable, new: PositionVariable) -> Translated:
+    def _renamed(self, value: Meaning, old: PositionVariable, new: PositionVariable) -> Meaning:
         terms, place = self._terms, alone(new)
         if type(value) is not tuple:
             return terms.moved(value, old, place)
         return tuple((terms.moved(when, old, place), terms.moved_sum(term, old, place)) for when, term in value)
 
-    def _aggregate(self, node: k.Aggregate, scope: Scope) -> Translated:
+    def _aggregate(self, node: k.Aggregate, scope: Scope) -> Meaning:
         values = CountedRange(self._terms, self._term(node.start, scope), self._term(node.end, scope))
 
-        def body(x: Cases) -> Translated:
-            found = self.translated(node.body, {**scope, node.var: Meant(x)})
+        def body(x: Cases) -> Meaning:
+            found = self.value(node.body, {**scope, node.var: x})
             return _cases(found) if node.body.shape is k.INT else found
 
         listed = values.written_out()
@@ -219,17 +174,17 @@ class _Inliner:
             return self._listing(node.kind, values, listed, body)
         try:
             return self._counting(node.kind, values, body)
-        except NotCounting as error:
+        except OutsideFragment as error:
             if listed is not None:
                 return self._listing(node.kind, values, listed, body)
             joins = Op.AND if node.kind is Kind.FORALL else Op.OR if node.kind is Kind.EXISTS else None
             if isinstance(error, Unanchored) and isinstance(node.body, k.Prim) and node.body.op is joins:
                 # Each part may be counted over a position of its own, as in `Q_a(x) and Q_b(k + x)`.
                 parts = [node.with_parts((node.start, node.end, operand)) for operand in node.body.operands]
-                return self.translated(k.prim(node.body.op, *parts), scope)
+                return self.value(k.prim(node.body.op, *parts), scope)
             raise
 
-    def _counting(self, kind: Kind, values: CountedRange, body: Callable[[Cases], Translated]) -> Translated:
+    def _counting(self, kind: Kind, values: CountedRange, body: Callable[[Cases], Meaning]) -> Meaning:
         terms = self._terms
         match kind:
             case Kind.EXISTS:
@@ -247,13 +202,13 @@ class _Inliner:
             case Kind.LAST:
                 return values.last(body)
             case Kind.LEAST | Kind.GREATEST:
-                return Extremum(partial(values.reaches, body, kind is Kind.GREATEST))
+                return _Extremum(partial(values.reaches, body, kind is Kind.GREATEST))
             case _:
                 assert_never(kind)
 
     def _listing(
-        self, kind: Kind, values: CountedRange, listed: list[tuple[Claim, Cases]], body: Callable[[Cases], Translated]
-    ) -> Translated:
+        self, kind: Kind, values: CountedRange, listed: list[tuple[Claim, Cases]], body: Callable[[Cases], Meaning]
+    ) -> Meaning:
         terms = self._terms
         terms.budget.check()
         rows = [(inside, x, body(x)) for inside, x in listed]
@@ -280,47 +235,20 @@ class _Inliner:
             case _:
                 assert_never(kind)
 
-    def _either(
-        self, condition: Claim, then: Callable[[], Translated], otherwise: Callable[[], Translated], shape: k.Shape
-    ) -> Translated:
-        """A branch that is never taken is not translated, and so need not be in the fragment."""
-        if condition in (ALWAYS, NEVER):
-            return then() if condition is ALWAYS else otherwise()
-        a, b = then(), otherwise()
-        match shape:
-            case k.TableShape(entry):
-                length = self._terms.chosen(condition, a.length, b.length)
-                return Indexed(
-                    length, lambda x: self._either(condition, partial(a.entry, x), partial(b.entry, x), entry)
-                )
-            case k.RecordShape(_, _, fields):
-                return [
-                    self._either(condition, partial(a.__getitem__, at), partial(b.__getitem__, at), field)
-                    for at, field in enumerate(fields)
-                ]
-        return (
-            self._terms.choice(condition, a, b)
-            if shape is k.BOOL
-            else self._terms.chosen(condition, _cases(a), _cases(b))
-        )
+    def _choice(self, condition: Claim, then: Meaning, otherwise: Meaning, shape: k.Scalar) -> Meaning:
+        if shape is k.BOOL:
+            return self._terms.choice(condition, then, otherwise)
+        return self._terms.chosen(condition, _cases(then), _cases(otherwise))
 
-    def _listed(self, length: int, entry: Callable[[int], Translated], shape: k.Shape) -> Indexed:
-        def among(places: range, index: Cases) -> Translated:
-            if len(places) < 2:
-                return entry(places[0]) if places else _blank(shape)
-            half = len(places) // 2
-            if (is_early := self._terms.less(index, only(places[half]))) not in (ALWAYS, NEVER):
-                require_few(len(places))
-            return self._either(
-                is_early, partial(among, places[:half], index), partial(among, places[half:], index), shape
-            )
-
-        return Indexed(only(length), partial(among, range(length)))
-
-    def _data(self, entries: Any, shape: k.Shape) -> Translated:
-        if not isinstance(shape, k.TableShape):
-            return only(int(entries))
-        return self._listed(len(entries), lambda at: self._data(entries[at], shape.entry), shape.entry)
+    def _among(self, index: Cases, places: range, entry: Callable[[int], Meaning], shape: k.Shape) -> Meaning:
+        if len(places) == 1:
+            return entry(places[0])
+        early, late = places[: len(places) // 2], places[len(places) // 2 :]
+        if (is_early := self._terms.less(index, only(late[0]))) in (ALWAYS, NEVER):
+            return self._among(index, early if is_early is ALWAYS else late, entry, shape)
+        require_few(len(places))
+        then, otherwise = [self._among(index, half, entry, shape) for half in (early, late)]
+        return self._either(is_early, then, otherwise, shape)
 
 
 def _is_atomic(expr: k.Expr) -> bool:
@@ -330,16 +258,7 @@ def _is_atomic(expr: k.Expr) -> bool:
     return expr.shape is k.BOOL and isinstance(expr, k.Aggregate | k.Input | k.Call | k.Index)
 
 
-def _cases(term: Cases | Extremum) -> Cases:
-    if isinstance(term, Extremum):
-        raise NotCounting("it computes with a `max_of` or `min_of`, which can only be compared with a bound")
+def _cases(term: Cases | _Extremum) -> Cases:
+    if isinstance(term, _Extremum):
+        raise OutsideFragment("it computes with a `max_of` or `min_of`, which can only be compared with a bound")
     return term
-
-
-def _blank(shape: k.Shape) -> Translated:
-    match shape:
-        case k.TableShape(entry):
-            return Indexed(only(0), lambda index: _blank(entry))
-        case k.RecordShape(_, _, fields):
-            return [_blank(field) for field in fields]
-    return only(0) if shape is k.INT else NEVER

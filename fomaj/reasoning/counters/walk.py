@@ -13,12 +13,12 @@ from fomaj.logic.limits import room_to_recurse
 from fomaj.reasoning.automata.exploring import explore
 from fomaj.reasoning.budget import Budget, OutOfBudget
 from fomaj.reasoning.counters.increments import Increment
-from fomaj.reasoning.counters.nodes import NotCounting, Residue
+from fomaj.reasoning.counters.nodes import Residue
 from fomaj.reasoning.counters.prospects import Prospects
 from fomaj.reasoning.counters.registers import Cell, CountRegister
 from fomaj.reasoning.counters.stepping import Stepper
 from fomaj.reasoning.dfa import Dfa
-from fomaj.reasoning.findings import NoneUpTo, NoWitness, Witness, Word
+from fomaj.reasoning.findings import NoneUpTo, NoWitness, OutsideFragment, Witness, Word
 from fomaj.reasoning.paths import Level
 
 States: TypeAlias = NDArray[np.int64]  # a row for each cell, and a column for each state
@@ -275,7 +275,7 @@ def _require_machine_words(stepper: Stepper) -> None:
         parts += [abs(int(reading.bounded.constant)), _reach(reading.increment) * reading.scale]
         largest += [sum(parts), node.modulus if isinstance(node, Residue) else 0]
     if max(largest, default=0) >> 61:
-        raise NotCounting("its constants are too large for the registers of a counter machine")
+        raise OutsideFragment("its constants are too large for the registers of a counter machine")
 
 
 def _reach(increment: Increment) -> int:

@@ -1,26 +1,23 @@
 """Evaluates the kernel on a string of known length and unknown letters.
 
-It follows the reference semantics case by case. A truth value is a bit of the solver, an integer is a numeral, a record
-is a tuple, and a table is `Entries`. Whatever does not depend on the letters is simply computed.
+A truth value is a bit of the solver, an integer is a numeral, a record is a tuple, and a table lists its entries.
+Whatever does not depend on the letters is simply computed.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias, assert_never
+from typing import Any, assert_never
 
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op, Query
+from fomaj.logic.operators import PREDICATES
 from fomaj.logic.primitives import MEANING
+from fomaj.logic.symbolic import Meaning, Scope, SymbolicEvaluator, Tabular
 from fomaj.reasoning.sat.arithmetic import NumeralArithmetic
-from fomaj.reasoning.sat.gates import Gates, constant
+from fomaj.reasoning.sat.gates import Gates
 from fomaj.reasoning.sat.numerals import Numeral, UnaryNumber, high, low, unary
 from fomaj.reasoning.sat.solver import FALSE, TRUE, Bit
 from fomaj.reasoning.sat.strings import UnknownString
-
-Encoded: TypeAlias = Any  # its form goes by the shape of the expression
-Scope: TypeAlias = dict[k.Var, Encoded]
 
 _BYTES_PER_ENTRY = 100
 
@@ -30,85 +27,32 @@ class EncodedTable:
     """As many as the table may have. Those past its length are blank."""
 
     length: Numeral
-    items: Sequence[Encoded]
+    items: Sequence[Meaning]
 
 
-@dataclass(eq=False)
-class Postponed:
-    """The value of a `let`, which may never be needed."""
+class Encoder(SymbolicEvaluator):
+    true, false = TRUE, FALSE
 
-    expr: k.Expr
-    scope: Scope
-    value: Encoded = None
-
-
-class Encoder:
     def __init__(self, gates: Gates, alphabet: Sequence[str], length: int) -> None:
         self.gates, self.numbers = gates, NumeralArithmetic(gates)
         self.string = UnknownString(self.numbers, alphabet, length)
-        self._known: dict[Hashable, Encoded] = {}
+        self._known: dict[Hashable, Meaning] = {}
 
-    def value(self, expr: k.Expr, scope: Scope) -> Encoded:
-        value = self.value
-        match node := k.as_node(expr):
-            case k.Var():
-                if type(found := scope[node]) is not Postponed:
-                    return found
-                if found.value is None:
-                    found.value = value(found.expr, found.scope)
-                return found.value
-            case k.Prim(op, operands):
-                if op is Op.AND or op is Op.OR:
-                    return self._connective(op, operands, scope)
-                return self.primitive(node, [value(operand, scope) for operand in operands])
-            case k.Const(number):
-                return constant(number) if expr.shape is k.BOOL else number
-            case k.Input(query, positions, letter):
-                return self._ask(query, [value(position, scope) for position in positions], letter)
-            case k.Call(definition, arguments):
-                return self._call(definition, tuple([value(argument, scope) for argument in arguments]))
-            case k.Let(var, defined, body):
-                return value(body, {**scope, var: Postponed(defined, scope)})
-            case k.Aggregate() | k.Table():
-                return self._loop(node, scope)
-            case k.If(condition, then, otherwise):
-                if abs(holds := value(condition, scope)) == TRUE:
-                    return value(then if holds == TRUE else otherwise, scope)
-                return self._selected((holds, -holds), (value(then, scope), value(otherwise, scope)), expr.shape)
-            case k.Index(table, index):
-                return self._entry(value(table, scope).items, value(index, scope), expr.shape)
-            case k.Check(checked):
-                return value(checked, scope)
-            case k.Length(table):
-                return value(table, scope).length
-            case k.Row(entries):
-                return EncodedTable(len(entries), [value(entry, scope) for entry in entries])
-            case k.Record(_, fields):
-                return tuple([value(field, scope) for field in fields])
-            case k.Field(record, place):
-                return value(record, scope)[place]
-            case k.Repeat(times, step, state, initial, body):
-                result = value(initial, scope)
-                for x in range(times):
-                    self.gates.solver.spend()
-                    result = value(body, {**scope, step: x, state: result})
-                return result
-            case k.Data(constants):
-                if constants.identity not in self._known:
-                    self._remember(constants.identity, self._data(constants.entries, constants.shape))
-                return self._known[constants.identity]
-            case _:
-                assert_never(node)
+    def number(self, value: int) -> int:
+        return value
 
-    def primitive(self, expr: k.Prim, operands: Sequence[Encoded]) -> Encoded:
-        op, a, b = expr.op, operands[0], operands[-1]
+    def _spend(self) -> None:
+        self.gates.solver.spend()
+
+    def primitive(self, op: Op, operands: Sequence[Meaning]) -> Meaning:
+        a, b = operands[0], operands[-1]
         if op is Op.NOT:
             return -a
         if op is Op.XOR:
             return self.gates.differ(a, b)
         if type(a) is int and type(b) is int and (op is not Op.POWMOD or type(operands[1]) is int):
             result = MEANING[op](*operands)
-            return result if expr.shape is k.INT else TRUE if result else FALSE
+            return result if op not in PREDICATES else TRUE if result else FALSE
         match op:
             case Op.LT:
                 return -self.numbers.at_most(b, a)
@@ -120,7 +64,10 @@ class Encoder:
                 return self.numbers.bit(a, b)
         return self.numbers.term(op, operands)
 
-    def _call(self, definition: k.Definition, given: tuple[Encoded, ...]) -> Encoded:
+    def _call(self, call: k.Call, scope: Scope) -> Meaning:
+        return self._applied(call.definition, tuple([self.value(argument, scope) for argument in call.arguments]))
+
+    def _applied(self, definition: k.Definition, given: tuple[Meaning, ...]) -> Meaning:
         if (found := self._known.get((definition, given))) is not None:
             return found
         unknown = [(at, argument) for at, argument in enumerate(given) if type(argument) is not int]
@@ -132,26 +79,26 @@ class Encoder:
             ):
                 # As in `depth(partner(x))`. Its values at all positions are likely to be there already.
                 cases = self.numbers.cases(position, values[0], values[-1])
-                options = [self._call(definition, (*given[:at], x, *given[at + 1 :])) for x, _ in cases]
+                options = [self._applied(definition, (*given[:at], x, *given[at + 1 :])) for x, _ in cases]
                 found = self._selected([when for _, when in cases], options, definition.body.shape)
             case _:
-                found = self.value(definition.body, dict(zip(definition.parameters, given, strict=True)))
+                found = self._body(definition, given)
         self._remember((definition, given), found)
         return found
 
-    def _remember(self, key: Hashable, value: Encoded) -> None:
+    def _remember(self, key: Hashable, value: Meaning) -> None:
         self.gates.solver.hold(2 * _BYTES_PER_ENTRY)
         self._known[key] = value
 
-    def _connective(self, op: Op, operands: Sequence[k.Expr], scope: Scope) -> Bit:
-        sign, bits = 1 if op is Op.AND else -1, []
-        for operand in operands:
-            if (bit := sign * self.value(operand, scope)) == FALSE:
-                return sign * FALSE
-            bits.append(bit)
-        return sign * (self.gates.both(*bits) if len(bits) == 2 else self.gates.all_of(bits))
+    def _junction(self, is_or: bool, formulas: Sequence[Bit]) -> Bit:
+        if len(formulas) == 2:
+            return self.gates.either(*formulas) if is_or else self.gates.both(*formulas)
+        return self.gates.any_of(formulas) if is_or else self.gates.all_of(formulas)
 
-    def _ask(self, query: Query, positions: list[Numeral], letter: str) -> Encoded:
+    def _either(self, condition: Bit, then: Meaning, otherwise: Meaning, shape: k.Shape) -> Meaning:
+        return self._selected((condition, -condition), (then, otherwise), shape)
+
+    def _ask(self, query: Query, positions: Sequence[Numeral], letter: str) -> Meaning:
         match query:
             case Query.LENGTH:
                 return self.string.length
@@ -162,18 +109,35 @@ class Encoder:
             case Query.RANK:
                 return self.string.rank(positions[0])
 
-    def _loop(self, expr: k.Aggregate | k.Table, scope: Scope) -> Encoded:
+    def _tabular(self, node: Tabular, scope: Scope) -> Meaning:
+        match node:
+            case k.Index(table, index):
+                return self._entry(self.value(table, scope).items, self.value(index, scope), node.shape)
+            case k.Table():
+                return self._loop(node, scope)
+            case k.Row(entries):
+                return EncodedTable(len(entries), [self.value(entry, scope) for entry in entries])
+            case k.Data(constants):
+                if constants.identity not in self._known:
+                    self._remember(constants.identity, self._data(constants.entries, constants.shape))
+                return self._known[constants.identity]
+        assert_never(node)
+
+    def _aggregate(self, node: k.Aggregate, scope: Scope) -> Meaning:
+        return self._loop(node, scope)
+
+    def _loop(self, expr: k.Aggregate | k.Table, scope: Scope) -> Meaning:
         """A loop that ignores some variable around it will be met again."""
         key = (expr, frozenset([(var, scope[var]) for var in expr.free])) if len(expr.free) < len(scope) else None
         if (found := self._known.get(key)) is None:
-            found = self._table(expr, scope) if isinstance(expr, k.Table) else self._aggregate(expr, scope)
+            found = self._table(expr, scope) if isinstance(expr, k.Table) else self._combined(expr, scope)
             if key:
                 self._remember(key, found)
         return found
 
     def _instances(
         self, expr: k.Aggregate | k.Table, start: Numeral, end: Numeral, scope: Scope, is_backwards: bool = False
-    ) -> Iterator[tuple[int, Bit, Callable[[], Encoded]]]:
+    ) -> Iterator[tuple[int, Bit, Callable[[], Meaning]]]:
         """Each value that the variable may take, whether it is in the range, and the body there."""
         numbers, values = self.numbers, range(low(start), high(end))
         is_fixed = type(start) is int and type(end) is int
@@ -197,7 +161,7 @@ class Encoder:
                     break
         return found
 
-    def _aggregate(self, expr: k.Aggregate, scope: Scope) -> Encoded:
+    def _combined(self, expr: k.Aggregate, scope: Scope) -> Meaning:
         numbers, kind = self.numbers, expr.kind
         start, end = self.value(expr.start, scope), self.value(expr.end, scope)
         match kind:
@@ -259,19 +223,19 @@ class Encoder:
         ]
         return EncodedTable(length, items)
 
-    def _data(self, entries: Any, shape: k.Shape) -> Encoded:
+    def _data(self, entries: Any, shape: k.Shape) -> Meaning:
         if not isinstance(shape, k.TableShape):
             return int(entries)
         self.gates.solver.hold(_BYTES_PER_ENTRY * len(entries))
         return EncodedTable(len(entries), [self._data(entry, shape.entry) for entry in entries])
 
-    def _entry(self, items: Sequence[Encoded], index: Numeral, shape: k.Shape) -> Encoded:
+    def _entry(self, items: Sequence[Meaning], index: Numeral, shape: k.Shape) -> Meaning:
         if isinstance(index, int):
             return items[index] if 0 <= index < len(items) else _blank(shape)
         places, selectors = self.numbers.places(index, len(items))
         return self._selected(selectors, [*[items[at] for at in places], _blank(shape)], shape)
 
-    def _selected(self, selectors: Sequence[Bit], options: Sequence[Encoded], shape: k.Shape) -> Encoded:
+    def _selected(self, selectors: Sequence[Bit], options: Sequence[Meaning], shape: k.Shape) -> Meaning:
         """The option whose selector holds. Exactly one does."""
         match shape:
             case k.TableShape(entry):
@@ -286,7 +250,7 @@ class Encoder:
         return (self.gates if shape is k.BOOL else self.numbers).selected(selectors, options)
 
 
-def _blank(shape: k.Shape) -> Encoded:
+def _blank(shape: k.Shape) -> Meaning:
     match shape:
         case k.TableShape():
             return EncodedTable(0, ())

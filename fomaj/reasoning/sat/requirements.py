@@ -7,8 +7,9 @@ After `forall x. 0 <= depth(x) <= 3`, comparing two depths takes a few clauses a
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op
 from fomaj.logic.limits import room_to_recurse
+from fomaj.logic.symbolic import Delayed, Scope
 from fomaj.reasoning.language import Language
-from fomaj.reasoning.sat.encoding import Encoder, Postponed, Scope
+from fomaj.reasoning.sat.encoding import Encoder
 from fomaj.reasoning.sat.gates import Gates
 from fomaj.reasoning.sat.numerals import Numeral, UnaryNumber, high, low
 from fomaj.reasoning.sat.solver import FALSE, Bit, ClauseSolver
@@ -44,7 +45,7 @@ class _Conjuncts:
                 for operand in operands:
                     self.require(operand, scopes, sign)
             case k.Let(var, defined, body):
-                self.require(body, [{**scope, var: Postponed(defined, scope)} for scope in scopes], sign)
+                self.require(body, [{**scope, var: Delayed(defined, scope)} for scope in scopes], sign)
             case k.Call(definition, arguments) if definition not in self._entered:
                 self._entered.add(definition)  # only once, since calls may multiply and `value` remembers them
                 given = [[value(argument, scope) for argument in arguments] for scope in scopes]
@@ -56,7 +57,7 @@ class _Conjuncts:
             case k.Prim(Op.LT | Op.LE | Op.EQ as op, operands):
                 for scope in scopes:
                     a, b = [value(operand, scope) for operand in operands]
-                    self._add(sign * self._encoder.primitive(formula, (a, b)))
+                    self._add(sign * self._encoder.primitive(op, (a, b)))
                     if op is not Op.EQ:
                         self._order(*((a, b) if sign > 0 else (b, a)), gap=int((op is Op.LT) == (sign > 0)))
                     elif sign > 0:

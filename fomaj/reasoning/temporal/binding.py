@@ -109,8 +109,7 @@ class TemporalBinders(TemporalAtoms):
 
     def _but_the_last(self, formula: Temporal) -> Temporal | None:
         """The φ of "φ, and not the last position": a count up to `n - 1` need not look ahead."""
-        has_next = self.shift(self.true, 1)
-        conjuncts = formula.operands if formula.modality is Modality.AND else (formula,)
+        has_next, conjuncts = self.shift(self.true, 1), formula.conjuncts
         return self.all(own for own in conjuncts if own is not has_next) if has_next in conjuncts else None
 
     def _reach(self, x: Position, body: Temporal) -> tuple[int, int]:
@@ -148,7 +147,7 @@ class TemporalBinders(TemporalAtoms):
         for given, rest in self._split(self._placed(x, body, offset), lambda leaf: leaf.modality is Modality.BETWEEN):
             if (goal := self.unanchored(rest)) is self.false:
                 continue
-            literals = given.operands if given.modality is Modality.AND else (given,)
+            literals = given.conjuncts
             met = [own.operands[0] for own in literals if own.modality is Modality.BETWEEN]
             holding = self.all(self.no(own.operands[0].operands[0]) for own in literals if own.modality is Modality.NOT)
             if len(met) > 1 or (met and abs(offset) > 1):

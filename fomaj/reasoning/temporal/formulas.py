@@ -49,6 +49,10 @@ class Temporal:
     def is_connective(self) -> bool:
         return self.modality in (Modality.NOT, Modality.AND)
 
+    @property
+    def conjuncts(self) -> tuple[Temporal, ...]:
+        return self.operands if self.modality is Modality.AND else (self,)
+
 
 def parts_of(root: Temporal, enters: Callable[[Temporal], bool] = lambda _: True) -> list[Temporal]:
     """The formula and its subformulas, each after its operands."""
@@ -90,8 +94,8 @@ class Temporals:
         return formula.operands[0] if formula.modality is Modality.NOT else self.make(Modality.NOT, formula)
 
     def all(self, formulas: Iterable[Temporal]) -> Temporal:
-        flat = {part for own in formulas for part in (own.operands if own.modality is Modality.AND else [own])}
-        if any(own.modality is Modality.NOT and flat.issuperset(_conjuncts(own.operands[0])) for own in flat):
+        flat = {part for own in formulas for part in own.conjuncts}
+        if any(own.modality is Modality.NOT and flat.issuperset(own.operands[0].conjuncts) for own in flat):
             return self.false
         if len(flat) == 1:
             return flat.pop()
@@ -143,7 +147,3 @@ class Temporals:
             else:
                 new[part] = replacement(part)
         return new[root]
-
-
-def _conjuncts(formula: Temporal) -> tuple[Temporal, ...]:
-    return formula.operands if formula.modality is Modality.AND else (formula,)

@@ -1,13 +1,14 @@
 """From the kernel to temporal logic, by evaluating a sentence with its variables unknown."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, assert_never
+from typing import assert_never
 
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op, Query
 from fomaj.logic.limits import room_to_recurse
 from fomaj.logic.primitives import MEANING
 from fomaj.logic.source import NOWHERE
+from fomaj.logic.symbolic import Meaning, Scope, SymbolicEvaluator, Tabular
 from fomaj.reasoning.temporal.binding import FARTHEST, TemporalBinders, variables_of
 from fomaj.reasoning.temporal.formulas import Modality, Stretch, Temporal, Temporals, leaves_of
 from fomaj.reasoning.temporal.terms import Cases, Occurrences, Position, RoundedDown, WeightedSum
@@ -15,8 +16,6 @@ from fomaj.reasoning.temporal.terms import Cases, Occurrences, Position, Rounded
 _MOST_STEPS = 300_000
 _MOST_LETTERS = 256
 _NO_TABLES = "uses a table or a record"
-
-Scope: TypeAlias = dict[k.Var, Any]  # a Temporal for a formula, and Cases for a term
 
 
 @room_to_recurse()
@@ -29,20 +28,24 @@ def as_temporal(sentence: k.Definition, alphabet: Sequence[str]) -> tuple[Tempor
     return translator.seen_from_last(translator.value(sentence.body, {})), translator
 
 
-class _TemporalTranslator(TemporalBinders):
+class _TemporalTranslator(TemporalBinders, SymbolicEvaluator):
+    """A formula becomes a `Temporal`, and a term becomes `Cases`."""
+
     def __init__(self, alphabet: Sequence[str]) -> None:
         super().__init__()
         self.alphabet, self.steps = alphabet, 0
         self.here = Position()  # at which each definition of one position is translated, once
-        self.calls: dict[tuple[k.Definition, tuple[Any, ...]], Any] = {}
+        self.calls: dict[tuple[k.Definition, tuple[Meaning, ...]], Meaning] = {}
 
-    def value(self, expr: k.Expr, scope: Scope) -> Any:
+    def value(self, expr: k.Expr, scope: Scope) -> Meaning:
         outer, self.steps = self.span, self.steps + 1
         if expr.span is not NOWHERE:
             self.span = expr.span
         if self.steps + len(self) > _MOST_STEPS:
             raise self.refusal("is too large to be written out")
-        found = self._value(expr, scope)
+        if isinstance(expr, k.Length | k.Record | k.Field):
+            raise self.refusal(_NO_TABLES)
+        found = super().value(expr, scope)
         self.span = outer
         return found
 
@@ -62,61 +65,32 @@ class _TemporalTranslator(TemporalBinders):
 
         return self.replaced(formula, seen)
 
-    def _value(self, expr: k.Expr, scope: Scope) -> Any:
-        match node := k.as_node(expr):
-            case k.Var():
-                return scope[node]
-            case k.Const(value):
-                return self.constant(value) if isinstance(value, bool) else self.number(value)
-            case k.Input(query, positions, letter):
-                return self._input(query, [self.value(position, scope) for position in positions], letter)
-            case k.Prim(Op.AND | Op.OR as op, operands):
-                return self._junction(op is Op.AND, operands, scope)
-            case k.Prim(op, operands):
-                return self._primitive(op, [self.value(operand, scope) for operand in operands])
-            case k.If(condition, then, otherwise):
-                if (holds := self.value(condition, scope)) in (self.true, self.false):
-                    return self.value(then if holds is self.true else otherwise, scope)
-                return self._either_way(holds, self.value(then, scope), self.value(otherwise, scope))
-            case k.Let(var, value, body):
-                return self.value(body, scope | {var: self.value(value, scope)} if var in body.free else scope)
-            case k.Call(definition, arguments):
-                return self._call(definition, [self.value(argument, scope) for argument in arguments])
-            case k.Aggregate():
-                start, end = self.value(node.start, scope), self.value(node.end, scope)
-                return self._aggregate(node.kind, start, end, lambda y: self.value(node.body, scope | {node.var: y}))
-            case k.Repeat(times, step, state, initial, body):
-                current = self.value(initial, scope)
-                for turn in range(times):
-                    current = self.value(body, scope | {step: self.number(turn), state: current})
-                return current
-            case k.Check(value):
-                return self.value(value, scope)
-            case k.Index(k.Data(constants), index) if node.shape is k.INT:
-                return self._entry([*map(int, constants.entries)], self.value(index, scope))
-            case k.Data() | k.Table() | k.Row() | k.Index() | k.Length() | k.Record() | k.Field():
-                raise self.refusal(_NO_TABLES)
-        assert_never(node)
-
-    def _either_way(self, holds: Temporal, then: Any, otherwise: Any) -> Any:
-        if isinstance(then, Temporal):
+    def _either(self, holds: Temporal, then: Meaning, otherwise: Meaning, shape: k.Shape = k.INT) -> Meaning:
+        if shape is k.BOOL:
             return self.choice(holds, then, otherwise)
         return self.chosen([(holds, then), (self.no(holds), otherwise)])
 
-    def _junction(self, is_and: bool, operands: Sequence[k.Expr], scope: Scope) -> Temporal:
+    def _connective(self, is_or: bool, operands: Sequence[k.Expr], scope: Scope) -> Temporal:
         """An operand matters only where the earlier ones leave the matter open, so it may take that as given."""
         found: list[Temporal] = []
         given: dict[Temporal, Temporal] = {}
         for operand in operands:
             formula = self.replaced(self.value(operand, scope), lambda leaf: given.get(leaf, leaf))
-            found.append(formula := formula if is_and else self.no(formula))
-            if formula is self.false:
+            found.append(formula)
+            if (formula := self.no(formula) if is_or else formula) is self.false:
                 break
             is_negated = formula.modality is Modality.NOT
             given[formula.operands[0] if is_negated else formula] = self.constant(not is_negated)
-        return self.all(found) if is_and else self.no(self.all(found))
+        return self._junction(is_or, found)
 
-    def _entry(self, entries: Sequence[int], index: Cases) -> Cases:
+    def _junction(self, is_or: bool, formulas: Sequence[Temporal]) -> Temporal:
+        return self.any(formulas) if is_or else self.all(formulas)
+
+    def _tabular(self, node: Tabular, scope: Scope) -> Cases:
+        """Only an entry of a constant list of integers."""
+        if not (isinstance(node, k.Index) and isinstance(node.table, k.Data) and node.shape is k.INT):
+            raise self.refusal(_NO_TABLES)
+        index, entries = self.value(node.index, scope), map(int, node.table.constants.entries)
         hits = [(self._equal(index, self.number(at)), self.number(entry)) for at, entry in enumerate(entries) if entry]
         return self.chosen([*hits, (self.no(self.any(holds for holds, _ in hits)), self.number(0))])
 
@@ -145,7 +119,7 @@ class _TemporalTranslator(TemporalBinders):
     def _has(self, position: Cases, letter: str) -> Temporal:
         return self._atom(position, lambda place: self.holding_at(place, self.make(Modality.LETTER, detail=letter)))
 
-    def _input(self, query: Query, positions: Sequence[Cases], letter: str) -> Any:
+    def _ask(self, query: Query, positions: Sequence[Cases], letter: str) -> Meaning:
         if query in (Query.SAME, Query.RANK) and not 0 < len(self.alphabet) <= _MOST_LETTERS:
             raise self.refusal(f"compares letters, which takes an alphabet of at most {_MOST_LETTERS}")
         match query:
@@ -160,7 +134,7 @@ class _TemporalTranslator(TemporalBinders):
                 return self.chosen([*ranks, (self.no(self.any(holds for holds, _ in ranks)), self.number(-1))])
         assert_never(query)
 
-    def _primitive(self, op: Op, operands: Sequence[Any]) -> Any:
+    def primitive(self, op: Op, operands: Sequence[Meaning]) -> Meaning:
         a, b = operands[0], operands[-1]
         match op:
             case Op.NOT:
@@ -174,7 +148,7 @@ class _TemporalTranslator(TemporalBinders):
             case Op.ADD | Op.SUB:
                 return self.plus(a, b, 1 if op is Op.ADD else -1)
             case Op.LESSER | Op.GREATER:
-                return self._either_way(self._at_most(b, a) if op is Op.GREATER else self._at_most(a, b), a, b)
+                return self._either(self._at_most(b, a) if op is Op.GREATER else self._at_most(a, b), a, b)
             case Op.BIT:
                 return self._equal(self.combined(a, b, lambda x, y: self._arithmetic(op, x, y)), self.number(1))
             case Op.BITLEN:
@@ -197,16 +171,17 @@ class _TemporalTranslator(TemporalBinders):
 
     # Definitions
 
-    def _call(self, definition: k.Definition, arguments: Sequence[Any]) -> Any:
+    def _call(self, call: k.Call, scope: Scope) -> Meaning:
+        definition, arguments = call.definition, [self.value(argument, scope) for argument in call.arguments]
         is_of_one_term = len(arguments) == 1 and not isinstance(arguments[0], Temporal)
         if is_of_one_term and definition.body.shape is k.BOOL:
             return self._atom(arguments[0], lambda place: self._call_at(definition, place))
         return self._written_out(definition, arguments)
 
-    def _written_out(self, definition: k.Definition, arguments: Sequence[Any]) -> Any:
+    def _written_out(self, definition: k.Definition, arguments: Sequence[Meaning]) -> Meaning:
         key = (definition, tuple(own if isinstance(own, Temporal) else (*own.items(),) for own in arguments))
         if key not in self.calls:
-            self.calls[key] = self.value(definition.body, dict(zip(definition.parameters, arguments, strict=True)))
+            self.calls[key] = self._body(definition, arguments)
         return self.calls[key]
 
     def _call_at(self, definition: k.Definition, place: WeightedSum) -> Temporal:
@@ -232,7 +207,12 @@ class _TemporalTranslator(TemporalBinders):
 
     # Quantifiers and aggregates
 
-    def _aggregate(self, kind: Kind, start: Cases, end: Cases, body: Callable[[Cases], Any]) -> Any:
+    def _aggregate(self, node: k.Aggregate, scope: Scope) -> Meaning:
+        kind, start, end = node.kind, self.value(node.start, scope), self.value(node.end, scope)
+
+        def body(y: Cases) -> Meaning:
+            return self.value(node.body, {**scope, node.var: y})
+
         match kind:
             case Kind.EXISTS:
                 return self._exists_in(start, end, body)
@@ -297,7 +277,7 @@ class _TemporalTranslator(TemporalBinders):
         for y, term, is_within in self._values(start, end):
             if is_within is self.false:
                 continue
-            summand = self._either_way(is_within, body(term), self.number(0))
+            summand = self._either(is_within, body(term), self.number(0))
             if y is None:
                 total = self.plus(total, summand)
                 continue
