@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import signal
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from numbers import Real
 
@@ -28,6 +31,7 @@ class Budget:
     deadline: float  # by `time.monotonic`
     memory: int  # the bytes that one search may hold
     report: Report = field(default=lambda doing: None, repr=False)
+    _held_ctrl_c: list[int] | None = None
 
     @staticmethod
     def of(seconds: float | None = None, report: Report | None = None) -> Budget:
@@ -50,8 +54,34 @@ class Budget:
         """With time to confirm what was found at the last moment."""
         return replace(self, deadline=max(self.deadline, time.monotonic() + _GRACE_SECONDS))
 
+    @contextmanager
+    def holding_ctrl_c(self) -> Iterator[Budget]:
+        """Within this, Ctrl-C waits for the next `check` of the budget that it gives, or for the end.
+
+        z3's objects need that. Python drops a Ctrl-C that meets a finaliser, and ctypes turns one into another error.
+        """
+        is_heard_here = threading.current_thread() is threading.main_thread()
+        if not is_heard_here or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+            yield self
+            return
+        held: list[int] = []
+
+        def hold(number: int, frame: object) -> None:
+            held.append(number)
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # a second one does not wait
+
+        signal.signal(signal.SIGINT, hold)
+        try:
+            yield replace(self, _held_ctrl_c=held)
+        finally:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        if held:
+            raise KeyboardInterrupt
+
     def check(self, holding: int = 0) -> None:
         """`holding` is the caller's estimate of the bytes that it holds, or is about to ask for."""
+        if self._held_ctrl_c:
+            raise KeyboardInterrupt
         if holding > self.memory:
             raise OutOfBudget(f"it would need more than {self.memory >> 20} MB; FOMAJ_MEMORY sets that limit")
         if time.monotonic() > self.deadline:

@@ -27,13 +27,15 @@ def _by_automata(language: Language, budget: Budget, up_to: int | None, start: i
 
 
 def _by_arithmetic(language: Language, budget: Budget, up_to: int | None, start: int) -> Finding:
-    return presburger.search(language, budget)
+    with budget.holding_ctrl_c() as holding:
+        return presburger.search(language, holding)
 
 
 def _by_counters(language: Language, budget: Budget, up_to: int | None, start: int) -> Finding:
     from fomaj.reasoning import counters
 
-    return counters.search(language, budget, up_to)
+    with budget.holding_ctrl_c() as holding:
+        return counters.search(language, holding, up_to)
 
 
 def _by_sat(language: Language, budget: Budget, up_to: int | None, start: int) -> Finding:

@@ -42,9 +42,9 @@ def search(language: Language, budget: Budget) -> Finding:
             sentence = _text(_ArithmeticWriter().piece(language.sentence, {}))
     except OutsideFragment as error:
         return error.outside
-    import z3
+    from fomaj.reasoning.z3_queries import new_context
 
-    too_short, some_length = -1, partial(_some_length, sentence, z3.Context(), budget)
+    too_short, some_length = -1, partial(_some_length, sentence, new_context(), budget)
     try:
         if (enough := some_length(None)) is None:
             return NoWitness()
@@ -65,7 +65,7 @@ def search(language: Language, budget: Budget) -> Finding:
 def _some_length(sentence: str, context: Any, budget: Budget, up_to: int | None) -> int | None:
     import z3
 
-    from fomaj.reasoning.counters.transitions import answer_of
+    from fomaj.reasoning.z3_queries import answer_of
 
     bound = "true" if up_to is None else f"(<= n {up_to})"
     for steps in _PROCEDURES:

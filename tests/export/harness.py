@@ -37,7 +37,7 @@ class Lowered:
     @room_to_recurse()
     def __init__(self, formula, name="probe", largest=None):
         body = formula._program.definition(name).body
-        value = lowering._Lowering(formula.alphabet)._value(body, {})
+        value = lowering._Lowering(formula.alphabet).value(body, {})
         self.layout, self.bounds = value.layout, measures.of_schemas(sc.schema(name, value.node))
         self.definitions, self.leaves, self.width = {}, {}, None
         if largest is None or self.bounds.size <= largest:

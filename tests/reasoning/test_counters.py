@@ -24,7 +24,6 @@ from fomaj.reasoning.findings import NoneUpTo, NoWitness, Outside, OutsideFragme
 from fomaj.reasoning.language import Language
 from tests.logic import sentences
 from tests.reasoning.counting_sentences import counting_sentence
-from tests.reasoning.interrupting import stopped_by_ctrl_c
 from tests.reasoning.oracles import every_word, holds, language_in, members
 
 COUNTS = """alphabet "{}"
@@ -277,10 +276,8 @@ def test_too_many_guesses_end_the_walk_at_once():
 
 
 @pytest.mark.slow
-def test_limits_and_ctrl_c():
+def test_limits():
     hard = counting("A(n) = 10^6 and B(n) - count(x. Q_c(x)) = 10^6 and forall x. d(x) >= 0", "abc")
     assert counters.search(hard, Budget.of(0.3)).stopped == "the time ran out"
     with pytest.raises(OutOfBudget, match="MB"):
         list(counters.machine(hard, Budget.of()).walk(None, replace(Budget.of(), memory=1 << 20)))
-    with stopped_by_ctrl_c(after=0.6):
-        list(invariants.attempts(counters.stepper_of(hard, Budget.of()), Budget.of(60)))

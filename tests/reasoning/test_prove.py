@@ -2,11 +2,13 @@
 
 import _thread
 import re
+import signal
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import z3
 
 import fomaj
 from fomaj.logic import kernel as k
@@ -234,6 +236,24 @@ def test_ctrl_c_stops_a_search_that_reports_its_progress():
     with pytest.raises(KeyboardInterrupt):
         choosing.search(language_in(HUGE), Budget.of(30, report))
     assert reports[:2] == ["automata", "automata of up to 8 MB"]
+
+
+@pytest.mark.parametrize(
+    ("method", "sentence"),
+    [("arithmetic", "exists x. x + x = n + 9"), ("counters", "count(x. Q_a(x)) = 10^6 + count(x. Q_b(x))")],
+)
+def test_a_ctrl_c_that_meets_a_finaliser_is_not_lost(monkeypatch, method, sentence):
+    finalise, presses = z3.Solver.__del__, [signal.SIGINT]
+
+    def interrupted(solver):
+        finalise(solver)
+        if presses:
+            signal.raise_signal(presses.pop())
+
+    monkeypatch.setattr(z3.Solver, "__del__", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        choosing.METHODS[method](language_in(f'alphabet "ab" accept {sentence}'), Budget.of(20), None, 0)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 SLOW_CLAIMS = ("anbncn two ways", "brackets by suffixes", "a bound on the depth")

@@ -6,6 +6,7 @@ first. The invariant is the first without the second.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from math import gcd
@@ -19,9 +20,10 @@ from numpy.typing import NDArray
 from fomaj.logic.limits import room_to_recurse
 from fomaj.reasoning.budget import Budget
 from fomaj.reasoning.counters.registers import Cell
-from fomaj.reasoning.counters.transitions import SolverTerms, TransitionSystem, answer_of
+from fomaj.reasoning.counters.transitions import SolverTerms, TransitionSystem
 from fomaj.reasoning.counters.walk import ARRAYS, CounterMachine, distinct
 from fomaj.reasoning.findings import OutsideFragment
+from fomaj.reasoning.z3_queries import answer_of
 
 Vector: TypeAlias = tuple[int, ...]
 Points: TypeAlias = NDArray[np.object_]  # a row for each
@@ -45,7 +47,7 @@ class Hull:
             direction: min(bound, int((points[:, :-1] @ direction).min())) for direction, bound in self.bounds.items()
         }
         self.bounds = {direction: bound for direction, bound in least.items() if bound >= -1}
-        while self.equations and len(points := points[(points @ np.array(self.equations).T).any(axis=1)]):
+        while self.equations and len(points := points[(points @ np.array(self.equations, object).T).any(axis=1)]):
             errors = {equation: sum(map(mul, equation, points[0].tolist())) for equation in self.equations}
             lost = next(equation for equation, error in errors.items() if error)
             mixed = [
@@ -73,7 +75,7 @@ class HullSearch:
 
     def invariant(self, budget: Budget) -> Cell | None:
         """A candidate, or None. If the budget runs out, another call goes on from there."""
-        self._budget = Budget(float("inf"), budget.memory)
+        self._budget = replace(budget, deadline=float("inf"))  # only a query can be broken off and resumed
         with room_to_recurse():
             while (solver := next(self._questions, None) if self._asked is None else self._asked) is not None:
                 self._asked = solver

@@ -1,11 +1,8 @@
 """Proves that a counter machine accepts nothing, by an invariant. No one search for it is best, so they take turns."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
-from threading import Event
 
 import z3
 
@@ -15,7 +12,8 @@ from fomaj.reasoning.counters.allocation import Allocation
 from fomaj.reasoning.counters.hulls import HullSearch
 from fomaj.reasoning.counters.registers import Cell
 from fomaj.reasoning.counters.stepping import Stepper
-from fomaj.reasoning.counters.transitions import TransitionSystem, answer_of, is_proof, system_of
+from fomaj.reasoning.counters.transitions import TransitionSystem, is_proof, system_of
+from fomaj.reasoning.z3_queries import answer_of
 
 _FIRST_TURN, _GROWTH = 0.3, 3  # in seconds
 _HULLS_SHARE = 8  # of a turn: unlike Spacer, that search ends by itself, and goes on where it stopped
@@ -24,36 +22,8 @@ _HULLS_SHARE = 8  # of a turn: unlike Spacer, that search ends by itself, and go
 _AS_GIVEN = {"xform.slice": False, "xform.inline_linear": False, "xform.inline_eager": False}
 
 
-@dataclass(frozen=True)
-class _Revocable(Budget):
-    revoked: Event = field(default_factory=Event)
-
-    def check(self, holding: int = 0) -> None:
-        if self.revoked.is_set():
-            raise OutOfBudget("it was stopped")
-        super().check(holding)
-
-
 def attempts(stepper: Stepper, budget: Budget) -> Iterator[bool]:
-    """Whether each attempt gives a proof. It ends when every search has given up.
-
-    The work is done in another thread. A Ctrl-C that met one of z3's many finalisers on this one would be lost.
-    """
-    revocable = _Revocable(budget.deadline, budget.memory)
-    results = _attempts(stepper, revocable)
-    while True:
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                is_proved = thread.submit(next, results, None).result()
-            except BaseException:
-                revocable.revoked.set()
-                raise
-        if is_proved is None:
-            return
-        yield is_proved
-
-
-def _attempts(stepper: Stepper, budget: Budget) -> Iterator[bool]:
+    """Whether each attempt gives a proof. It ends when every search has given up."""
     with room_to_recurse():
         plain = Stepper(stepper.sentence, Allocation(stepper.sentence, stepper.allocation.normal, is_plain=True))
     as_written = system_of(stepper, budget)

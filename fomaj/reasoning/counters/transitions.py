@@ -4,7 +4,6 @@ However an invariant was found, it is checked by three plain queries, which trus
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,8 +15,7 @@ from fomaj.logic.limits import room_to_recurse
 from fomaj.reasoning.budget import Budget
 from fomaj.reasoning.counters.registers import Cell
 from fomaj.reasoning.counters.stepping import Stepper
-
-_SECONDS_BETWEEN_LOOKS = 0.05
+from fomaj.reasoning.z3_queries import answer_of, new_context
 
 
 class SolverTerms:
@@ -70,8 +68,7 @@ class TransitionSystem:
 
 @room_to_recurse()
 def system_of(stepper: Stepper, budget: Budget) -> TransitionSystem:
-    context = z3.Context()
-    z3.Z3_enable_concurrent_dec_ref(context.ref())  # Python's collector may run while another thread solves
+    context = new_context()
     cells, others = SolverTerms(context, budget), list[Cell]()
 
     def unknown(size: int | None, facts: list[Cell], is_natural: bool = True) -> tuple[Cell, Cell]:
@@ -130,20 +127,3 @@ def is_proof(system: TransitionSystem, invariant: Cell, budget: Budget) -> bool:
         if answer_of(solver, budget) != z3.unsat:
             return False
     return True
-
-
-def answer_of(solver: z3.Solver, budget: Budget) -> Any:
-    """z3 works in another thread, so that this one can watch the budget and see Ctrl-C."""
-    budget.check()
-    solver.set("ctrl_c", False)
-    taken = z3.Z3_get_estimated_alloc_size()
-    with ThreadPoolExecutor(1) as thread:
-        answer = thread.submit(solver.check)
-        try:
-            while wait([answer], _SECONDS_BETWEEN_LOOKS).not_done:
-                budget.check(z3.Z3_get_estimated_alloc_size() - taken)
-        finally:
-            while not answer.done():
-                solver.interrupt()
-                wait([answer], _SECONDS_BETWEEN_LOOKS)
-    return z3.unknown if isinstance(answer.exception(), z3.Z3Exception) else answer.result()
