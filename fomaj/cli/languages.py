@@ -145,7 +145,8 @@ def language_arguments(metavar: str) -> options.Decorator:
 def with_free_variables(text: str, variables: str) -> Loaded:
     """The sentence of -e TEXT as a definition named `claim`, whose parameters are these."""
     from fomaj.formula import parse
+    from fomaj.logic.source import INERT
 
-    words = re.finditer(r'"(?:\\.|[^"\\])*"|#.*|[\w\']+', text)  # a quotation or a comment is passed over whole
+    words = re.finditer(rf"{INERT}|[\w']+", text)
     start, end = next((word.span() for word in words if word[0] == "accept"), (0, 0))
     return Loaded(parse(f"{text[:start]}def claim({variables}) := {text[end:]}"), excerpt(text))

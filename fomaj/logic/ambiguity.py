@@ -12,12 +12,11 @@ from fomaj.logic import kernel as k
 from fomaj.logic import syntax as s
 from fomaj.logic.linear import linear
 from fomaj.logic.printer import print_binder
-from fomaj.logic.source import Source, Span
+from fomaj.logic.source import INERT, Source, Span
 from fomaj.logic.sugar import Range, range_of
 
 _MOST_WARNINGS = 10  # for one file, which a program may have written
 _FROM_THE_START = (k.ZERO, range_of(">=", [k.ZERO])[0])
-_QUOTES_OR_COMMENT = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|#.*')
 _COUNT_ON_A_BOARD = re.compile(r"# ?_?[\[{] *\w+ *[<≤:|∣]")
 HOW_TO_COUNT = "`#` starts a comment; to count, write `count(j <= i. φ)`, or put a C-RASP program in a .cr file"
 
@@ -55,7 +54,7 @@ def counts_in_comments(source: Source) -> Iterator[Span]:
     """The comments that begin like a count. One that has a line to itself needs to begin exactly so."""
     if "#" not in source.text or source.name.lower().endswith(".cr"):
         return
-    for found in _QUOTES_OR_COMMENT.finditer(source.text):
+    for found in re.finditer(INERT, source.text):
         if count := _COUNT_ON_A_BOARD.match(found[0]):
             before = source.text[source.text.rfind("\n", 0, found.start()) + 1 : found.start()]
             if before.strip() or count[0][1] != " ":

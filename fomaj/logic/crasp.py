@@ -5,13 +5,12 @@ The notation is that of the interpreter coli-saar/c-rasp, for the language of Ya
 
 import re
 import unicodedata
-import warnings
 from typing import NamedTuple, TypeAlias
 
 import lark
 
 from fomaj._grammars import parser_for
-from fomaj.errors import FomajWarning
+from fomaj.errors import warn
 from fomaj.logic import syntax as s
 from fomaj.logic.limits import MAX_LITERAL_DIGITS, MAX_NESTING, room_to_recurse
 from fomaj.logic.parser import parse_file
@@ -166,8 +165,7 @@ class _ProgramReader:
         is_open = chain.data != "comparison" and any(map(_ends_in_prefix, chain.children[:-1:2]))
         if is_open or "-+" in signs:
             message = "this is read with the usual precedence, which the interpreter coli-saar/c-rasp does not follow"
-            warning = self.span(chain).underlined(message, "brackets make both read it alike")
-            warnings.warn(warning, FomajWarning, stacklevel=1)
+            warn(self.span(chain).underlined(message, "brackets make both read it alike"))
 
 
 def _ends_in_prefix(node: Parsed) -> bool:

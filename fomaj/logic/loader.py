@@ -21,7 +21,7 @@ from fomaj.logic.letters import ForeignLetter, MentionedLetters
 from fomaj.logic.limits import MAX_DEPTH, MAX_IMPORT_DEPTH, MAX_SOURCE_BYTES, room_to_recurse
 from fomaj.logic.parse_cache import tree_of
 from fomaj.logic.printer import quote
-from fomaj.logic.scopes import ImportedSentence, Module, require_free_name
+from fomaj.logic.scopes import Module, require_free_name
 from fomaj.logic.source import Source, near_miss
 
 
@@ -68,8 +68,11 @@ def library_folder() -> Path:
 
 
 def load_file(path: str | os.PathLike[str]) -> Program:
+    """An example is named as it is when it is imported, and not by the long path of the installed package."""
     path = path_or_example(path, FORMULA)
-    return load_text(read_text(path, MAX_SOURCE_BYTES), str(path), Path(path).parent)
+    is_example = (folder := Path(path).parent) == shipped("library") / "languages"
+    name = f"library/languages/{Path(path).name}" if is_example else str(path)
+    return load_text(read_text(path, MAX_SOURCE_BYTES), name, folder)
 
 
 @contextmanager
@@ -229,9 +232,8 @@ class _Loader:
             raise item.span.error(f"two modules are imported as `{alias}`", "rename one with `as`")
 
 
-def _sentence_of(module: Module, chosen: dict[str, k.Definition]) -> ImportedSentence:
-    program = _Loader(replace(module, members={}, imports={}, foreign={}), chosen).load()
-    return ImportedSentence(program.sentence(), program.alphabet)
+def _sentence_of(module: Module, chosen: dict[str, k.Definition]) -> Program:
+    return _Loader(replace(module, members={}, imports={}, foreign={}), chosen).load()
 
 
 def locate_module(importer: Module, item: s.Import) -> Path:

@@ -12,7 +12,7 @@ from fomaj._grammars import parser_for
 from fomaj.errors import LimitError
 from fomaj.logic import syntax as s
 from fomaj.logic.limits import MAX_LITERAL_DIGITS, MAX_NESTING, MAX_SOURCE_BYTES, room_to_recurse
-from fomaj.logic.source import Source, Span
+from fomaj.logic.source import INERT, Source, Span
 from fomaj.logic.syntax_errors import NO_DECIMALS, explain
 
 _CHAINS = frozenset(
@@ -20,7 +20,7 @@ _CHAINS = frozenset(
     | {"temporal", "product", "power"}
 )
 _SYMBOLS_IN_A_LEVEL = 6  # as in `(if φ then s else`
-_PIECE = re.compile(r'"(?:[^"\\\n]++|\\.)*+"|#.*|[^\s\ufeff]')
+_PIECE = re.compile(rf"{INERT}|[^\s\ufeff]")
 _CONGRUENCES = {"≡": "=", "=": "=", "≢": "!=", "!=": "!="}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 

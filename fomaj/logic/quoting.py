@@ -20,6 +20,14 @@ def visible(text: str) -> str:
     return "".join([c if c.isprintable() else json.dumps(c)[1:-1] for c in text])
 
 
+def width(text: str) -> int:
+    """The columns that a visible text takes in a terminal."""
+    if text.isascii():
+        return len(text)
+    spacing = [c for c in text if unicodedata.category(c) not in ("Mn", "Me")]
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in spacing)
+
+
 def quoted(string: str | Sequence[str]) -> str:
     """A string in quotes. The middle of a long one is left out."""
     if len(string) > LONGEST_SHOWN:

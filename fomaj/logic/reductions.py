@@ -98,7 +98,7 @@ def applied(sentence: ImportedSentence, string: DefinedString, letters: Mentione
         hint = f"spell a string in its letters, as in `{use.name}([x. if φ then {quote(theirs[0])} else …])`"
         raise use.span.error(f"the alphabet of `{use.name}` is {listing(theirs)}, and `w` has none of these", hint)
     substitution = _StringSubstitution(sentence, string, letters, use)
-    holds = substitution.call(sentence.definition, (), substitution.outside)
+    holds = substitution.call(sentence.sentence(), (), substitution.outside)
     return sugar.conjunction([*substitution.demands(), holds])
 
 

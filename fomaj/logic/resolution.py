@@ -11,12 +11,18 @@ from fomaj.logic.scopes import Member, Module, Scope
 from fomaj.logic.source import near_miss
 
 _DOTLESS = r"(?:∃!?|∀|\b(?:exists!?|forall|M|majority|half)\s)\s*{}\b(?:[^.]|\.\.)*$"
+_RUN_OF_VARIABLES = re.compile(r"[∃∀]\s*([a-z](?: ?[a-z]){1,2})\s*[(\[]")
+# For the names that the books take for granted.
 _FROM_THE_BOARD = {
-    **dict.fromkeys(("first", "last"), "the first position is `0`, and the last is `n - 1`"),
-    **dict.fromkeys(("S", "SUC", "succ", "suc"), "the successor relation is `y = x + 1`"),
-    **dict.fromkeys(("PLUS", "TIMES"), "arithmetic is written in terms: `x + y = z`, `x * y = z`"),
-    **dict.fromkeys(("MOD", "mod"), "write `x ≡ r (mod m)`, where `m` starts with a name or a number, or `x % m`"),
-    **dict.fromkeys(("since", "until"), "it stands between two formulas: `Q_a(x) until Q_b(x)`"),
+    "first|last": "the first position is `0`, and the last is `n - 1`",
+    "S|SUC|succ?": "the successor relation is `y = x + 1`",
+    "PLUS|TIMES": "arithmetic is written in terms: `x + y = z`, `x * y = z`",
+    "MOD|mod": "write `x ≡ r (mod m)`, where `m` starts with a name or a number, or `x % m`",
+    "since|until": "it stands between two formulas: `Q_a(x) until Q_b(x)`",
+    r"[PRS]_\w|Q\w": "that position `x` holds an `a` is written `Q_a(x)`",
+    r"w_\w": "the letter at a position is `w[x]`",
+    "M[a-z]": "put a space between `M` and its variable",
+    ".*[²³]": "write a power with `^`",
 }
 
 
@@ -128,7 +134,8 @@ class Resolver:
         if name in self.later or name in defined:
             return error(f"`{name}` is used before its definition", "move it up; there is no recursion")
         if name in scope:
-            return error(f"`{name}` is a variable, and takes no arguments", f"a table's entry is `{name}[i]`")
+            hint = f"a table's entry is `{name}[i]`; quantifiers range over integers, and never over sets"
+            return error(f"`{name}` is a variable, and takes no arguments", hint)
         if name == "w":
             return error("`w` is the string, and needs a position", "write `w[x]`")
         if name == "len":
@@ -147,14 +154,12 @@ class Resolver:
             return error(f"no module is imported as `{prefix}`", near_miss(prefix, self.module.imports))
         fields = [field for a in arguments if isinstance(a.shape, k.RecordShape) for field in a.shape.names]
         hint = near_miss(name, [*scope, *fields, *self.module.visible(), *sugar.BUILT_INS, "len"])
-        hint = hint or _FROM_THE_BOARD.get(name, "")
-        if re.fullmatch("M[a-z]", name):
-            hint = "put a space between `M` and its variable"
-        before = use.span.source.text[max(0, use.span.offset - 200) : use.span.offset].rpartition("\n")[2]
-        if re.search(_DOTLESS.format(re.escape(name)), before):
+        from_the_board = [own for pattern, own in _FROM_THE_BOARD.items() if re.fullmatch(pattern, name)]
+        hint = " ".join(filter(None, [hint, *from_the_board[:1]]))
+        if re.search(_DOTLESS.format(re.escape(name)), before := use.span.preceding(200)):
             hint = "without a dot, a quantifier governs only the formula right after it; add the dot, or parentheses"
-        if name[-1] in "²³":
-            hint = "write a power with `^`"
+        elif len(name) == 1 and any(name in run for run in _RUN_OF_VARIABLES.findall(before) if len(run) > 1):
+            hint = "several variables have commas between them: `∀x, y`"
         if use.arguments:
             return error(f"`{name}` is not defined", hint)
         if self.in_type:

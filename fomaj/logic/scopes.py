@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Protocol, TypeAlias, TypeVar
 
 from fomaj.errors import FomajError
 from fomaj.logic import kernel as k
@@ -28,12 +28,13 @@ _Found = TypeVar("_Found", bound=Member)
 _MEANINGS = {"n": "the length of the string", "w": "the string", "M": "the majority quantifier"}
 
 
-@dataclass(frozen=True)
-class ImportedSentence:
-    """The `accept` of a module, as it is when that module is the main file."""
+class ImportedSentence(Protocol):
+    """The `Program` that a module is when it is the main file."""
 
-    definition: k.Definition
-    alphabet: tuple[str, ...] | None
+    @property
+    def alphabet(self) -> tuple[str, ...] | None: ...
+
+    def sentence(self) -> k.Definition: ...
 
 
 @dataclass
@@ -75,7 +76,9 @@ class Module:
 def require_free_name(name: str, span: Span) -> None:
     if name in s.RESERVED or name.startswith("Q_"):
         meaning = _MEANINGS.get(s.SPELLINGS.get(name, name))
-        raise span.error(f"`{name}` is reserved" + (f" for {meaning}" if meaning else ""), "choose another name")
+        is_body = name.startswith("Q_") and span.preceding(20).rstrip().endswith(",")
+        hint = "choose another name" + ", or put a dot and no comma after a quantifier's variables" * is_body
+        raise span.error(f"`{name}` is reserved" + (f" for {meaning}" if meaning else ""), hint)
     if "::" in name:
         raise span.error("a new name cannot hold `::`")
 

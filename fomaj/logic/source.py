@@ -1,16 +1,20 @@
 """Places in a source text, and the errors that point at them."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from fomaj.errors import FomajError, LimitError
+from fomaj.logic.quoting import width
+
+# Patterns for whatever looks through a text without parsing it.
+QUOTED = r'"(?:[^"\\\n]++|\\.)*+"'
+INERT = f"{QUOTED}|#.*"  # in quotes and comments, brackets and keywords do not count
 
 _EXCERPT_WIDTH = 100
 _LONGEST_LINE = 1000
-_BRACKET_OR_INERT = re.compile(r'[][()]|"(?:[^"\\\n]++|\\.)*+"|#.*')  # brackets in quotes and comments do not count
+_BRACKET_OR_INERT = re.compile(f"[][()]|{INERT}")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class Span:
         whole = self._balanced()
         return self.source.text[whole.offset : whole.end]
 
+    def preceding(self, most: int) -> str:
+        """What stands before it on its line, up to so many characters."""
+        return self.source.text[max(0, self.offset - most) : self.offset].rpartition("\n")[2]
+
     def underlined(self, message: str, hint: str = "") -> str:
         """A message that quotes the line where the construct begins, and underlines as much of it as is there."""
         whole = self._balanced()
@@ -75,14 +83,9 @@ class Span:
         before = min(self.column - 1, _EXCERPT_WIDTH // 2 if self.column > _EXCERPT_WIDTH else _EXCERPT_WIDTH)
         excerpt = self.source.text[self.offset - before : self.offset + _EXCERPT_WIDTH].split("\n")[0]
         shown = "".join(c if c.isprintable() else " " for c in excerpt)
-        marks = "^" * sum(map(_width, shown[before : before + length].rstrip())) if length > 1 else "^"
-        lines = [f"{self}: {message}", f"  {shown}", f"  {' ' * sum(map(_width, shown[:before]))}{marks}"]
+        marks = "^" * width(shown[before : before + length].rstrip()) if length > 1 else "^"
+        lines = [f"{self}: {message}", f"  {shown}", f"  {' ' * width(shown[:before])}{marks}"]
         return "\n".join(map(_harmless, [*lines, f"hint: {hint}"] if hint else lines))
-
-
-def _width(character: str) -> int:
-    """In columns of a terminal."""
-    return 0 if unicodedata.combining(character) else 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
 def _harmless(line: str) -> str:

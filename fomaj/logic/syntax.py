@@ -244,3 +244,14 @@ def children(node: Node) -> Iterator[Node]:
             yield value
         elif isinstance(value, tuple):
             yield from (part for part in value if isinstance(part, Node))
+
+
+def walk(root: Node) -> Iterator[Node]:
+    pending = [root]
+    while pending:
+        yield (node := pending.pop())
+        pending += children(node)
+
+
+def names_in(root: Node) -> Iterator[Name]:
+    return (node for node in walk(root) if isinstance(node, Name))

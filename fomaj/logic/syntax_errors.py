@@ -17,6 +17,9 @@ _CHARACTER_HINTS = {
     **dict.fromkeys("–—", "write the minus sign as `-`"),
     **dict.fromkeys("×·", "write a product with `*`"),
     **dict.fromkeys("{}", "group with parentheses, and list with brackets"),
+    **dict.fromkeys("⩽≦", "write `<=` or ≤"),
+    **dict.fromkeys("⩾≧", "write `>=` or ≥"),
+    **dict.fromkeys("≔≝≜", "write `:=`"),
     **dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060", "it is invisible, and comes from pasting; delete it"),
     **dict.fromkeys("⇒⟹⊃", "write `->`"),
     **dict.fromkeys("⇔⟺", "write `<->`"),
@@ -46,6 +49,22 @@ _CLOSERS = {
 }
 _CONGRUENCE = "write `x ≡ r (mod m)` with the parentheses, or take a remainder with `%`"
 _ENDS = "the first position is `0`, and the last is `n - 1`; `min(x. φ)` is the first that satisfies φ"
+# By the text at the error, which ▸ marks. These come before every other hint.
+_HABITS = {
+    r"(?<![\w'])M[a-z]\)?\s*▸": "put a space between `M` and its variable",
+    r"\b(MAJ|Maj)\s*▸": "the majority quantifier is `M`, or `majority`",
+    r"∃▸[\^≥≤>=]": "to ask for several witnesses, count them: `count(x. φ) >= 2`",
+    r"\bQ_▸\{": 'write `Q_a(x)` without the braces, or `w[x] = "a"`',
+    r"\bQ_\w+\s+▸\w": "the position stands in parentheses: `Q_a(x)`",
+    r"▸\|w\|": "the length of the string is `n`",
+    r"▸/\\|▸\\/": "write `and` or ∧, and `or` or ∨",
+    r"^\s*def\s+[\w']+\s*(\([^()]*\))?\s*▸≡": "a definition is written with `:=`",
+    r"^\s*[\w']+\s*(\([^()]*\))?\s*▸:=": "a definition starts with `def`",
+    r"\(\s*[∃∀]\s*\w+\s*\.([^()]|\([^()]*\))*\)\s*▸[(\[\w¬∃∀]": (
+        "for the restricted quantifiers `(∃x. φ) ψ` and `(∀x. φ) ψ`, write `∃x (φ ∧ ψ)` and `∀x (φ → ψ)`"
+    ),
+    r"(?<![\w'])[GFX]\s+▸": "write it with `until`, or with a quantifier such as `forall y > x.`",
+}
 _BORROWED = {
     "implies": "write `->`",
     "iff": "write `<->`",
@@ -65,7 +84,6 @@ _CONTEXTS = {
     r"\bimport\s+[\w:]+$": 'a file is imported by its path, in quotes: import "mine.fom"',
     r"\brepeat\s+$": "a repetition is written `repeat k < c from z := s. t`",
     r"\btype\s+\w+\s*$": "write `type Name = T`",
-    r"(?<![\w'])M[a-z]$": "put a space between `M` and its variable",
 }
 NO_DECIMALS = "there are no decimal fractions; multiply both sides instead, as in `3 < 2 * n`"
 _DECIMAL = re.compile(r"(?<![\w.])\d+\.\d|\s\.\d$")
@@ -90,7 +108,7 @@ def explain(error: lark.UnexpectedInput, source: Source) -> FomajError:
         span, message = Span(source, error.token.end_pos or 0), "the text ends too soon"
     else:
         span, message = Span(source, error.token.start_pos or 0), f"unexpected `{error.token[:40]}`"
-    return span.error(message, _hint(span, error.token, expected))
+    return span.error(message, _habit(span) or _hint(span, error.token, expected))
 
 
 def _refuse_earlier_cause(source: Source, offset: int) -> None:
@@ -128,9 +146,13 @@ def _keyword_read_as_name(error: lark.UnexpectedToken) -> lark.Token | None:
     return last if isinstance(last, lark.Token) and last.type == "NAME" and last in _STRUCTURAL else None
 
 
+def _habit(span: Span) -> str:
+    marked = f"{span.preceding(60)}▸{span.source.text[span.offset : span.offset + 3]}"
+    return next((hint for pattern, hint in _HABITS.items() if re.search(pattern, marked)), "")
+
+
 def _hint(span: Span, token: str, expected: set[str]) -> str:
-    before = span.source.text[max(0, span.offset - 60) : span.offset].rpartition("\n")[2]
-    after = span.source.text[span.offset : span.offset + 2]
+    before, after = span.preceding(60), span.source.text[span.offset : span.offset + 2]
     if _DECIMAL.search(before[-20:] + after):
         return NO_DECIMALS
     if borrowed := _BORROWED.get(token) or _BORROWED.get(before[-1:] + token):
@@ -171,4 +193,4 @@ def _stray_character(span: Span, character: str) -> FomajError:
     described = f"`{character}`" if character.isprintable() else "character"
     if not (character.isascii() and character.isprintable()):
         described += f" (U+{ord(character):04X}{name and ', ' + name})"
-    return span.error(f"unexpected {described}", _CHARACTER_HINTS.get(character, ""))
+    return span.error(f"unexpected {described}", _habit(span) or _CHARACTER_HINTS.get(character, ""))

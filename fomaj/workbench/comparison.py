@@ -10,9 +10,9 @@ from fomaj._wording import option
 from fomaj.errors import FomajError
 from fomaj.formula import Formula
 from fomaj.logic.alphabets import Alphabet
-from fomaj.logic.quoting import quoted, visible
+from fomaj.logic.quoting import quoted, visible, width
 from fomaj.workbench.blocks import Block, String
-from fomaj.workbench.display import counted, width
+from fomaj.workbench.display import counted
 from fomaj.workbench.forecast import Warn, forewarned
 from fomaj.workbench.languages import Decider, OfTransformer, Party, language
 from fomaj.workbench.pairing import Doubts, Parties

@@ -1,23 +1,14 @@
 """Tables, widths, counts and times as people read them."""
 
 import math
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 from fomaj.errors import warn
-from fomaj.logic.quoting import visible
+from fomaj.logic.quoting import visible, width
 
 LINE_WIDTH = 100
 _UNITS = (("years", 365.25 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60))
 AGES = 1000 * _UNITS[0][1]
-
-
-def width(text: str) -> int:
-    """The columns that a visible text takes in a terminal."""
-    if text.isascii():
-        return len(text)
-    spacing = [c for c in text if unicodedata.category(c) not in ("Mn", "Me")]
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in spacing)
 
 
 def plain_cells(rows: Iterable[Sequence[object]]) -> list[list[str]]:

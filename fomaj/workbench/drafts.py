@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import assert_never
@@ -14,11 +14,10 @@ from fomaj.errors import FomajError
 from fomaj.logic import syntax as s
 from fomaj.logic.parser import parse_file
 from fomaj.logic.printer import quote
-from fomaj.logic.source import Source, near_miss
-from fomaj.workbench.probes import names_in
+from fomaj.logic.source import INERT, QUOTED, Source, near_miss
 
-_QUOTES = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
-_TOKEN = re.compile(rf"{_QUOTES.pattern}|#.*|[\w']+|\S")
+_QUOTES = re.compile(QUOTED)
+_TOKEN = re.compile(rf"{INERT}|[\w']+|\S")
 _KEYWORDS = ("import", "alphabet", "parameter", "set", "type", "record", "def", "accept")
 
 
@@ -50,17 +49,10 @@ class DraftItem:
 
     @property
     def mentions(self) -> set[str]:
-        return {node.name for node in _nodes(self.tree) if isinstance(node, s.Name | s.NamedType)}
+        return {node.name for node in s.walk(self.tree) if isinstance(node, s.Name | s.NamedType)}
 
 
 Draft = tuple[DraftItem, ...]
-
-
-def _nodes(node: s.Node) -> Iterator[s.Node]:
-    pending = [node]
-    while pending:
-        yield (found := pending.pop())
-        pending += s.children(found)
 
 
 def _words(text: str) -> list[re.Match[str]]:
@@ -149,7 +141,7 @@ def relocated(text: str, old: Path, new: Path) -> str:
         return text
     tree = parse_file(Source("<text>", text))
     paths = {item.span.offset: item.module for item in tree.items if isinstance(item, s.Import) and item.is_path}
-    for use in names_in(tree):
+    for use in s.names_in(tree):
         if use.name == "data" and use.arguments and isinstance(file := use.arguments[0], s.Text):
             paths[file.span.offset] = file.value
     for offset, path in sorted(paths.items(), reverse=True):

@@ -9,9 +9,9 @@ from fomaj.errors import FomajError, LimitError, no_truth_value
 from fomaj.formula import Formula, checker_of, program_of
 from fomaj.logic import kernel as k
 from fomaj.logic import syntax as s
-from fomaj.logic.quoting import visible
+from fomaj.logic.quoting import visible, width
 from fomaj.workbench.blocks import String
-from fomaj.workbench.display import LINE_WIDTH, width
+from fomaj.workbench.display import LINE_WIDTH
 from fomaj.workbench.languages import require_formula
 from fomaj.workbench.long_numbers import LongNumbers, briefly, type_of
 from fomaj.workbench.probes import Place, Prober

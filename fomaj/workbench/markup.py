@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from html import escape
 
 from fomaj.logic.quoting import visible
-from fomaj.workbench.explanation import Explanation, windows_of
+from fomaj.workbench.explanation import Explanation, flattened, windows_of
 from fomaj.workbench.grid import Grid, follows_positions, rows_of
-from fomaj.workbench.reasons import Reason, spelled
+from fomaj.workbench.reasons import spelled
 
 _MOST_ROWS = _MOST_COLUMNS = 80
 _CELL = "padding:2px 7px;font-family:monospace;white-space:pre;text-align:right"
+_NARROW = "padding:2px 3px"
+_WRAPPED = "text-align:left;white-space:pre-wrap;min-width:22em"
 _MARKED = "background:rgba(66,133,244,.3)"
 # Jupyter looks for TeX between dollar signs in any output, but not inside these classes, nor in `code`.
 _OPENING = '<div class="tex2jax_ignore mathjax_ignore" style="overflow-x:auto"><table style="width:auto;margin:0">'
@@ -42,16 +44,14 @@ def html_of_grids(grids: Sequence[Grid]) -> str:
 
 
 def html_of_explanation(why: Explanation) -> str:
-    """A row for each reason, which marks its positions under the letters."""
-    rows: list[tuple[int, Reason]] = []
-    pending = [(0, reason) for reason in reversed(why.reasons)]
-    while pending:
-        rows.append(found := pending.pop())
-        pending += [(found[0] + 1, reason) for reason in reversed(found[1].reasons)]
-    places = [at for window in windows_of(len(why.string), [reason for _, reason in rows]) for at in window]
-    lines = [[_cell(text, tag="th") for text in texts] for texts in (map(str, places), [why.string[x] for x in places])]
-    for depth, reason in rows:
-        marks = [_cell("^", _MARKED) if at in reason.positions else _cell("") for at in places]
-        part = _cell(reason.text, f"text-align:left;white-space:pre-wrap;padding-left:{1 + 1.5 * depth}em")
-        lines.append([*marks, part, _cell(spelled(reason.value), tag="th"), _cell(reason.remark, "text-align:left")])
+    """A row for each reason, which marks its positions under the letters. Those come last, since they may be many."""
+    places = [at for window in windows_of(why) for at in (None, *window)][1:]  # None stands between two windows
+    lines = [
+        [*[_cell("")] * 3, *(_cell("…" if at is None else str(texts[at]), _NARROW, "th") for at in places)]
+        for texts in (range(len(why.string)), why.string)
+    ]
+    for depth, reason in flattened(why.reasons):
+        part = _cell(reason.text, f"{_WRAPPED};padding-left:{0.5 + 1.5 * depth}em")
+        marks = [_cell("^", f"{_NARROW};{_MARKED}") if at in reason.positions else _cell("", _NARROW) for at in places]
+        lines.append([part, _cell(spelled(reason.value), tag="th"), _cell(reason.remark, "text-align:left"), *marks])
     return _table(lines) + "<p>Further reasons are left out.</p>" * (not why.is_complete)

@@ -5,7 +5,7 @@ A part is evaluated by making a definition of it, so the answers come from the s
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -16,9 +16,9 @@ from fomaj.logic import kernel as k
 from fomaj.logic import syntax as s
 from fomaj.logic.elaborator import Elaborator
 from fomaj.logic.letters import MentionedLetters
-from fomaj.logic.loader import locate_module
+from fomaj.logic.loader import Program, locate_module
 from fomaj.logic.reference import Reference, Scope
-from fomaj.logic.scopes import Module
+from fomaj.logic.scopes import ImportedSentence, Module
 from fomaj.workbench.blocks import String
 
 _REFERENCE_STEPS = 10_000
@@ -27,14 +27,6 @@ _REFERENCE_STEPS = 10_000
 def imported(importer: Module, item: s.Import) -> tuple[str, Module]:
     alias = item.alias or locate_module(importer, item).stem
     return alias, importer.imports[alias]
-
-
-def names_in(node: s.Node) -> Iterator[s.Name]:
-    pending = [node]
-    while pending:
-        if isinstance(found := pending.pop(), s.Name):
-            yield found
-        pending += s.children(found)
 
 
 @dataclass(frozen=True)
@@ -73,11 +65,11 @@ class Place:
         return None
 
     def needed_by(self, expression: s.Expression) -> tuple[s.Local, ...]:
-        wanted, needed = {name.name for name in names_in(expression)}, []
+        wanted, needed = {name.name for name in s.names_in(expression)}, []
         for local in reversed(self.locals):
             if local.name in wanted:
                 needed.append(local)
-                wanted.update(name.name for name in names_in(local))
+                wanted.update(name.name for name in s.names_in(local))
         return tuple(reversed(needed))
 
 
@@ -105,6 +97,7 @@ class Prober:
         self._views: dict[int, Module] = {}
         self._definitions: dict[tuple[int, s.Local], k.Definition] = {}
         self._compiled: set[k.Definition] = set()
+        self._of_sentences: dict[Program, Prober] = {}
         program = program_of(formula)
         self._homes = {
             module.members[item.head.name]: (module, item)
@@ -128,6 +121,12 @@ class Prober:
         program.sentence()
         accept = next(item for item in program.tree.items if isinstance(item, s.Accept))
         return accept.body, Place(self._view(program.main, accept), accept.where)
+
+    def of_sentence(self, imported: ImportedSentence) -> Prober:
+        assert isinstance(imported, Program)
+        if imported not in self._of_sentences:
+            self._of_sentences[imported] = Prober(Formula(imported), self.engine, self.jobs)
+        return self._of_sentences[imported]
 
     def callee(self, use: s.Name, place: Place) -> tuple[s.Def, Place] | None:
         """The definition that a name calls, if it calls one, with the place where that stands."""

@@ -10,13 +10,14 @@ from fomaj._values import show
 from fomaj.errors import LimitError, no_truth_value
 from fomaj.logic import kernel as k
 from fomaj.logic import syntax as s
+from fomaj.logic.alphabets import Alphabet
 from fomaj.logic.printer import print_expression
 from fomaj.logic.quoting import quoted
 from fomaj.logic.reductions import sentence_called
 from fomaj.logic.sugar import BUILT_INS
 from fomaj.workbench.blocks import String
 from fomaj.workbench.long_numbers import LongNumbers, briefly, type_of
-from fomaj.workbench.probes import Place, Prober, is_variable, names_in
+from fomaj.workbench.probes import Place, Prober, is_variable
 
 MAX_REASONS = 200
 MAX_DEPTH = 12
@@ -62,7 +63,7 @@ class Inquiry:
             return
         match expression:
             case s.Chain(operators, _) if operators[0] in s.TEMPORAL:
-                yield self._reason(expression, place)
+                yield self._temporal(expression, place)
             case s.Congruence(left, _, right, modulus):
                 yield replace(self._reason(expression, place), reasons=self._beneath((left, right, modulus), place))
             case s.Chain(operators, _) if s.LEVEL[operators[0]] < _COMPARISON:
@@ -169,8 +170,8 @@ class Inquiry:
             yield from self._call(use, place, found[0], (), found[1])
         elif use.name.startswith("Q_"):
             yield self._reading(self._reason(use, place), use.arguments, place)
-        elif sentence_called(use, place.module):
-            yield self._reason(use, place)
+        elif sentence := sentence_called(use, place.module):
+            yield self._sentence(use, place, self.prober.of_sentence(sentence))
         elif called := self.prober.callee(use, place):
             yield from self._call(use, place, called[0].head, called[0].where, called[1])
         elif use.arguments:
@@ -195,6 +196,71 @@ class Inquiry:
         self._entered.add(key)
         inside = home.given(head.formals, values).with_locals(where)
         yield replace(reason, reasons=self._beneath(use.arguments, place) + self._beneath([head.body] * is_new, inside))
+
+    def _sentence(self, use: s.Name, place: Place, prober: Prober) -> Reason:
+        """An imported sentence is explained on the string that it is given. Marks go to where its letters came from."""
+        reason, given = self._reason(use, place), use.arguments[0] if use.arguments else s.Name("w")
+        if (sources := self._sources(given, place)) is None or self.depth >= MAX_DEPTH:
+            self.is_complete = False
+            return reason
+        if not all(isinstance(own, str) or self._is_position(own) for own in sources):
+            return replace(reason, remark="it takes a letter from off the string")
+        letters = tuple(own if isinstance(own, str) else self.string[own] for own in sources)
+        alphabet = Alphabet.of(prober.formula.alphabet, any(len(letter) != 1 for letter in letters))
+        if foreign := [letter for letter in letters if not alphabet.allows([letter])]:
+            return replace(reason, remark=f"{quoted(foreign[0])} is not in its alphabet")
+        inner = Inquiry(prober, letters)
+        inner.room, inner.depth = self.room, self.depth + 1
+        reasons = tuple(_moved(own, sources) for own in inner.reasons(*prober.sentence()))
+        self.room, self.is_complete = inner.room, self.is_complete and inner.is_complete
+        remark = "" if given == s.Name("w") else f"on {quoted(letters if alphabet.tokens else ''.join(letters))}"
+        return replace(reason, remark=remark, reasons=reasons)
+
+    def _sources(self, given: s.Expression, place: Place) -> Sequence[str | int] | None:
+        """For each letter of a string that a formula defines, the letter in quotes, or the position that it copies."""
+        quotes: list[str] = []
+
+        def coded(letter: s.Expression) -> s.Expression:
+            match letter:
+                case s.Conditional(condition, then, otherwise):
+                    return s.Conditional(condition, coded(then), coded(otherwise))
+                case s.Subscript(_, position):
+                    return s.Listing((s.Number(0), position))
+            assert isinstance(letter, s.Text)
+            quotes.append(letter.value)
+            return s.Listing((s.Number(len(quotes)), s.Number(0)))
+
+        match given:
+            case s.Binding(_, _, letter):
+                if self._size(given, place) > MAX_VOTERS_MARKED:
+                    return None
+                codes = self.value(replace(given, body=coded(letter)), place)
+                return [quotes[which - 1] if which else position for which, position in codes]
+            case s.Slice(_, start, end):
+                return range(self.value(start, place), self.value(end, place))
+        return range(len(self.string))
+
+    def _temporal(self, chain: s.Chain, place: Place) -> Reason:
+        """The nearest position that settles the matter: the goal is met there, or else what had to hold fails."""
+        reason, (operator, *others), (holding, *rest) = self._reason(chain, place), chain.operators, chain.operands
+        body = self.prober.definition(chain, place).body
+        while isinstance(body, k.Let):
+            body = body.body
+        (now,) = (s.Name(variable.name) for variable in body.free)
+        if any(_captures(local, now.name) for local in place.needed_by(chain)):
+            return reason
+        goal = s.Chain(tuple(others), tuple(rest)) if others else rest[0]
+        if operator == "until":
+            end, side, binder = "min", "later", s.Binder(now.name, ">", (now,))
+        else:
+            within = s.Conditional(s.Chain(("<",), (now, s.Name("n"))), now, s.Name("n"))
+            end, side, binder = "max", "earlier", s.Binder(now.name, "<", (within,))
+        witness, there = self._witness(end, (binder,), s.Chain(("or",), (goal, s.Prefix("not", holding))), place)
+        if not self._is_position(at := witness[now.name]):
+            return replace(reason, remark=f"no {side} position has the right side")
+        remark = f"{'witness' if reason.value else 'broken at'} {now.name} = {at}"
+        beneath = self._beneath([goal] if reason.value else [holding, goal], there)
+        return replace(reason, remark=remark, witness=witness, positions=(at,), reasons=beneath)
 
     def _binding(self, binding: s.Binding, place: Place) -> Reason:
         reason, kind = self._reason(binding, place), binding.kind
@@ -258,6 +324,18 @@ def spelled(value: k.Value) -> str:
     return str(value) if isinstance(value, int | str) else f"[{', '.join(map(spelled, value))}]"
 
 
+def _moved(reason: Reason, sources: Sequence[str | int]) -> Reason:
+    copied = {source for at in reason.positions if isinstance(source := sources[at], int)}
+    beneath = tuple(_moved(own, sources) for own in reason.reasons)
+    return replace(reason, positions=tuple(sorted(copied)), reasons=beneath)
+
+
+def _captures(local: s.Local, variable: str) -> bool:
+    """Whether a local definition with parameters mentions the variable, and so would not follow it elsewhere."""
+    is_hidden = not local.formals or variable in [formal.name for formal in local.formals]
+    return not is_hidden and s.Name(variable) in s.names_in(local.body)
+
+
 def _is_letter(expression: s.Expression) -> bool:
     return isinstance(expression, s.Subscript) and expression.table == s.Name("w")
 
@@ -273,5 +351,5 @@ def _ranges_over_positions(binder: s.Binder, body: s.Expression) -> bool:
     variable = s.Name(binder.name)
     if binder.relation in ("", ">", ">="):
         return True
-    is_argument = any(use.arguments == (variable,) and use.name not in BUILT_INS for use in names_in(body))
+    is_argument = any(use.arguments == (variable,) and use.name not in BUILT_INS for use in s.names_in(body))
     return is_argument or f"w[{binder.name}]" in print_expression(body)

@@ -21,7 +21,7 @@ from fomaj.reasoning.descriptions import Description, Domain, Stated, declared_l
 from fomaj.reasoning.findings import Word
 from fomaj.reasoning.regular import minimal_automaton, own_domain
 from fomaj.workbench.blocks import String
-from fomaj.workbench.languages import Decider, common_letters, language
+from fomaj.workbench.languages import Decider, common_letters, language, name_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +36,7 @@ class Subject:
     def of(given: object, name: str | None = None) -> Subject:
         match given:
             case Formula():
-                source = program_of(given).main.source.name
-                return Subject(given, name or ("the formula" if source.startswith("<") else source))
+                return Subject(given, name or name_of(given))
             case re.Pattern(pattern=str(text)):
                 return Subject(regex(text, given.flags), f"the regex {text}")
             case Automaton():

@@ -88,6 +88,40 @@ def test_only_the_operands_that_decide_are_given(text, deciding):
     assert [reason.text for reason in reasons(text, "aaa")] == deciding
 
 
+@pytest.mark.parametrize(
+    ("text", "value", "remark", "positions"),
+    [
+        ("p(0) where p(x) := Q_a(x) until Q_b(x)", True, "witness x = 2", (2,)),
+        ("p(2) where p(x) := Q_a(x) until Q_b(x)", False, "broken at x = 3", (3,)),
+        ("p(3) where p(x) := Q_a(x) until Q_b(x)", False, "no later position has the right side", ()),
+        ("p(9) where p(x) := Q_a(x) since Q_c(x)", True, "witness x = 3", (3,)),
+        ("p(2) where p(x) := Q_a(x) since Q_c(x)", False, "no earlier position has the right side", ()),
+        ("p(0) where p(x) := false until Q_a(x) until Q_b(x)", True, "witness x = 1", (1,)),
+        ("p(0) where b(x) := Q_b(x)  p(x) := true until b(x)", True, "witness x = 2", (2,)),
+        ("p(0) where p(x) := let b(k) := Q_b(x + k) in true until b(0)", True, "", ()),
+    ],
+)
+def test_what_since_and_until_say(text, value, remark, positions):
+    second = reasons(text, "aabca")[1]
+    assert (second.value, second.remark, second.positions) == (value, remark, positions)
+
+
+@pytest.mark.parametrize(
+    ("use", "remark", "voters"),
+    [
+        ("parity", '"a" is not in its alphabet', None),
+        ("parity(w[1..4])", 'on "101"', (1, 3)),
+        ("parity([x < 3. w[n - 1 - x]])", 'on "110"', (3, 4)),
+        ('parity([x. if Q_a(x) then "1" else w[x]])', 'on "11011"', (1, 3, 4)),
+        ("parity(w[1..9])", "it takes a letter from off the string", None),
+    ],
+)
+def test_an_imported_sentence_is_explained_on_its_string(use, remark, voters):
+    first, *beneath = reasons(f"import languages::parity  accept {use}", "a1011")
+    assert first.remark == remark and (beneath[1].positions if beneath else None) == voters
+    assert first.value == (bool(beneath) and beneath[0].value)
+
+
 def test_an_operand_that_the_evaluators_pass_over_is_not_evaluated():
     text = "def small(x: 0..2) := x accept n < 2 and small(n) = 1 or 0 < n < 1 < small(n)"
     assert [reason.text for reason in reasons(text, "aaa")] == ["n < 2", "0 < n < 1 < small(n)"]
@@ -117,9 +151,9 @@ def test_tokens_are_marked_whole():
 
 def test_a_long_string_is_shown_around_its_witnesses():
     string = "." * 500 + "a" + "." * 500 + "b" + "." * 500
-    head, *rows = str(fomaj.explain(fomaj.parse("(exists x. Q_a(x)) and exists x. Q_b(x)"), string)).splitlines()
-    assert head.endswith("(positions 490 to 509, 991 to 1010)")
-    assert [head[row.index("^")] for row in rows] == ["a", "a", "b", "b"]
+    lines = str(fomaj.explain(fomaj.parse("(exists x. Q_a(x)) and exists x. Q_b(x)"), string)).splitlines()
+    assert lines[0].startswith("exists x.") and lines[1].endswith("(positions 490 to 509, 991 to 1010)")
+    assert [row[marks.index("^")] for row, marks in zip(lines[1::3], lines[2::3], strict=True)] == [*"aabb"]
 
 
 @pytest.mark.slow

@@ -50,7 +50,8 @@ def command(
     from fomaj.formula import Formula, program_of
 
     given = language.given
-    source = program_of(given).main.source.name if isinstance(given, Formula) else getattr(given, "name", "")
+    main = program_of(given).main if isinstance(given, Formula) else None
+    source = main.folder / os.path.basename(main.source.name) if main else getattr(given, "name", "")
     if file is not None and os.path.exists(file) and os.path.exists(source) and os.path.samefile(file, source):
         raise FomajError(f"-o {file} would overwrite the {'formula' if isinstance(given, Formula) else 'automaton'}")
     with progress("exporting") as state:
