@@ -46,8 +46,8 @@ def _group() -> None:
     """
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Runs a command and returns its exit status."""
+def main(arguments: Sequence[str] | None = None, at_hand: object = None) -> int:
+    """Runs a command and returns its exit status. `at_hand` is the formula that `files.AT_HAND` names."""
     if arguments is None:
         # The process ends with the command. Searching its modules for garbage would be a tenth of a short run.
         gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
@@ -59,7 +59,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if sys.platform == "win32":  # there a file or a pipe would get a code page that has no logical symbols
         write_utf8()
     try:
-        return _run(list(sys.argv[1:] if arguments is None else arguments))
+        return _run(list(sys.argv[1:] if arguments is None else arguments), at_hand)
     except BrokenPipeError:
         _abandon_output()
         return PIPE_CLOSED
@@ -85,10 +85,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"error: a fault in fomaj: {type(error).__name__}: {error}\nhint: FOMAJ_DEBUG=1 shows where")
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: list[str], at_hand: object) -> int:
     """Click's own `main` is passed over, since it gives status 1 to a closed pipe and to Ctrl-C."""
     try:
-        with as_command(), warnings_as_lines(), _group.make_context("fomaj", arguments) as context:
+        with as_command(), warnings_as_lines(), _group.make_context("fomaj", arguments, obj=at_hand) as context:
             return int(_group.invoke(context) or 0)
     except click.exceptions.Exit as stop:
         return stop.exit_code

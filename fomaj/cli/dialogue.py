@@ -3,15 +3,12 @@
 import os
 import re
 import shlex
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fomaj import cli
-from fomaj._examples import FORMULA
-from fomaj._files import write_text
 from fomaj._wording import typo_hint
-from fomaj.cli import options
+from fomaj.cli.files import AT_HAND, FileKind, find
 from fomaj.errors import FomajError
 from fomaj.logic.quoting import quoted, text_of
 from fomaj.workbench import drafts
@@ -93,7 +90,7 @@ def _command(desk: Desk, name: str, rest: str) -> Iterator[Reply]:
         case "forget", _ if rest:
             desk.forget(rest)
         case "undo", "":
-            desk.undo()
+            yield desk.undo()
         case "clear", "":
             desk.clear()
         case "load", _ if rest:
@@ -109,14 +106,15 @@ def _command(desk: Desk, name: str, rest: str) -> Iterator[Reply]:
         case _ if name in OTHER_COMMANDS:
             _run(desk, name, _words(rest))
         case _:
-            hint = typo_hint(name, [*OWN_COMMANDS, *OTHER_COMMANDS]) or "`:help` lists the commands"
+            hint = (
+                typo_hint(f":{name}", [f":{own}" for own in (*OWN_COMMANDS, *OTHER_COMMANDS)])
+                or "`:help` lists the commands"
+            )
             raise FomajError(f"there is no command `:{name}`; {hint}")
 
 
 def opened(desk: Desk, name: str) -> Iterator[Reply]:
-    if options.is_spec(name):
-        raise options.spec_for_formula(name)
-    desk.open(options.find(name, FORMULA))
+    desk.open(find(name, FileKind.FORMULA)[0])
     listed = ", ".join(item.name for item in desk.draft[:20]) + ", ..." * (len(desk.draft) > 20)
     yield f"{name} has {listed or 'nothing yet'}"
 
@@ -136,10 +134,7 @@ def _path(text: str) -> Path:
 def _run(desk: Desk, name: str, arguments: list[str]) -> None:
     if name == "check" and not arguments:
         arguments = ["--", text_of(desk.example)]
-    with tempfile.TemporaryDirectory(prefix="fomaj-") as folder:
-        file = Path(folder, desk.path.name if desk.path else "yours.fom")
-        write_text(file, drafts.relocated(desk.text, Path(), file.parent))
-        status = cli.main([name, *[str(file)] * (name in _ABOUT_THE_FILE), *arguments])
+    status = cli.main([name, *[AT_HAND] * (name in _ABOUT_THE_FILE), *arguments], desk.formula)
     if status in (cli.ERROR, cli.INTERRUPTED):
         raise CommandFailed
 

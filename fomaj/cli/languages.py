@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import wraps
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
-from fomaj._examples import FORMULA, SPEC
-from fomaj._files import read_text
 from fomaj.cli import options
+from fomaj.cli.files import FileKind, Loaded, load
 from fomaj.cli.options import Command
-
-if TYPE_CHECKING:
-    from fomaj.formula import Formula
-    from fomaj.reasoning.automata.automaton import Automaton
 
 FILE, TEXT, PATTERN = "files", "texts", "patterns"  # the names of the parameters that hold each kind
 _ORDER = "fomaj.languages"
@@ -30,11 +23,6 @@ class Mention(NamedTuple):
 
     kind: str
     text: str
-
-
-class Loaded(NamedTuple):
-    given: Formula | re.Pattern[str] | Automaton
-    name: str
 
 
 alphabet_option = click.option("--alphabet", metavar="LETTERS", help="The letters.  [default: the language's own]")
@@ -56,31 +44,27 @@ def chosen_letters(alphabet: str | None, tokens: bool, loaded: Sequence[Loaded])
     return alphabet.split() if alphabet and (tokens or any(len(letter) != 1 for letter in own)) else alphabet
 
 
-def is_automaton(path: str | Path) -> bool:
-    """No formula starts with a brace. A spec does, and has no moves."""
-    if Path(path).suffix.lower() in (FORMULA, ".toml") or not os.path.isfile(path):
-        return False
-    text = read_text(path)
-    return text.lstrip().startswith("{") and re.search(r'"(moves|accepting)"\s*:', text) is not None
-
-
-def load_language(mention: Mention) -> Loaded:
-    from fomaj.formula import load, parse
+def load_language(mention: Mention, *others: FileKind) -> Loaded:
+    from fomaj.formula import parse
     from fomaj.logic.patterns import regex
 
     if mention.kind == TEXT:
         return Loaded(parse(mention.text), excerpt(mention.text))
     if mention.kind == PATTERN:
         return Loaded(regex(mention.text), f"the regex {mention.text}")
-    path = options.find(mention.text, FORMULA, *[SPEC] * options.is_spec(mention.text))
-    name = mention.text if path == Path(mention.text) else path.name
-    if is_automaton(path):
-        from fomaj.reasoning.automata.automaton import Automaton
+    return load(mention.text, FileKind.FORMULA, FileKind.AUTOMATON, *others)
 
-        return Loaded(Automaton.load(path), name)
-    if options.is_spec(path):
-        raise options.spec_for_formula(mention.text)
-    return Loaded(load(path), name)
+
+def load_sides(mentions: Sequence[Mention], verdict: options.Verdict | None) -> list[Loaded]:
+    """A and B, where each may also be a SPEC. `verdict` is what `options.verdict_options` gives."""
+    sides = [load_language(mention, FileKind.SPEC) for mention in mentions]
+    if verdict is None:
+        return sides
+    from fomaj.transformer.model import Transformer
+
+    if not any(isinstance(side.given, Transformer) for side in sides):
+        raise click.UsageError("--accept is for a transformer, and neither side is one")
+    return [Loaded(verdict(given) if isinstance(given, Transformer) else given, name) for given, name in sides]
 
 
 def excerpt(text: str) -> str:

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import logging
-import os
 import sys
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import click
 
-from fomaj._examples import FORMULA, SPEC, locate
+from fomaj.cli.files import FileKind, find, read_formula
 from fomaj.cli.output import note, show_no_progress
 from fomaj.errors import FomajError
 
 if TYPE_CHECKING:
-    from fomaj.formula import Formula
     from fomaj.transformer.model import Transformer
 
 Command = Callable[..., Any]
@@ -89,36 +86,6 @@ def _decorated(command: Command, *parameters: Decorator) -> Command:
     return command
 
 
-def find(name: str, *suffixes: str) -> Path:
-    """A file or an example. Where the user may have meant a file of their own, taking the example is said."""
-    path = locate(name, *suffixes)
-    if path != Path(name) and name == path.name:
-        note(f"note: there is no file {name} here, so this is the example of that name")
-    elif path != Path(name) and os.path.isfile(path.name) and not path.samefile(path.name):
-        note(f"note: {name} is the example of that name, not the file {path.name} here")
-    return path
-
-
-def is_spec(path: str | Path) -> bool:
-    return Path(path).suffix.lower() in (SPEC, ".toml")
-
-
-def spec_for_formula(path: str) -> FomajError:
-    return FomajError(f"{path} is a spec, not a formula\nhint: `run` evaluates it, and `translate` makes a formula")
-
-
-def read_formula(path: str | None, text: str | None) -> Formula:
-    from fomaj.formula import load, parse
-
-    if text is not None and path is None:
-        return parse(text)
-    if path is not None and text is None:
-        if is_spec(path):
-            raise spec_for_formula(path)
-        return load(find(path, FORMULA))
-    raise click.UsageError("give one formula: a file, the name of an example, or -e TEXT")
-
-
 def formula_argument(command: Command) -> Command:
     """FORMULA or `-e TEXT`, as `formula`. It stands above `strings_options`, whose arguments follow its own."""
 
@@ -133,7 +100,7 @@ def formula_argument(command: Command) -> Command:
 
 def spec_argument(command: Command) -> Command:
     """SPEC, as `spec`: the path of the file, or of the example with that name."""
-    return click.argument("spec", callback=lambda context, parameter, name: find(name, SPEC))(command)
+    return click.argument("spec", callback=lambda context, parameter, name: find(name, FileKind.SPEC)[0])(command)
 
 
 def arithmetic_options(command: Command) -> Command:

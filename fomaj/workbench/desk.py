@@ -132,11 +132,13 @@ class Desk:
         except FomajError as error:
             raise FomajError(f"`{name}` is still needed, and so it stays; without it, {without_place(error)}") from None
 
-    def undo(self) -> None:
+    def undo(self) -> str:
         if not self._earlier:
             raise FomajError("there is nothing to undo")
+        changed = sorted({item.name for item in set(self.draft) ^ set(self._earlier[-1])})
         self._become(self._earlier[-1])
         del self._earlier[-2:]
+        return f"took back the change to {', '.join(changed[:20]) or 'the file'}{', ...' * (len(changed) > 20)}"
 
     def clear(self) -> None:
         self._become(())

@@ -130,13 +130,15 @@ class OfPattern(Decider):
     """It must match the whole string, whose tokens have a space between them."""
 
     def __init__(self, pattern: re.Pattern[str], name: str | None = None) -> None:
+        from fomaj.workbench.matching import PatternMatcher
+
         if not isinstance(pattern.pattern, str):
             raise FomajError("the regular expression must be compiled from a str, not from bytes")
         self.pattern, self.name = regex(pattern.pattern, pattern.flags), name or f"the regex {pattern.pattern}"
-        self.language = self.pattern
+        self.language, self.matcher = self.pattern, PatternMatcher(self.pattern)
 
     def decide(self, block: Block, jobs: int | None) -> Decided:
-        return Decided(np.fromiter(map(bool, map(self.pattern.fullmatch, block.texts())), bool, block.count))
+        return Decided(self.matcher.verdicts(block))
 
 
 class OfAutomaton(Decider):
@@ -148,10 +150,11 @@ class OfAutomaton(Decider):
 
     def decide(self, block: Block, jobs: int | None) -> Decided:
         from fomaj.reasoning.automata.automaton import dfa_of
+        from fomaj.workbench.matching import verdicts_by
 
         dfa, written = dfa_of(self.automaton), block.written()
         columns = np.array(Alphabet.of(self.alphabet).numbers(block.letters), np.intp)
-        return Decided(dfa.verdicts(columns[written.codes], written.starts))
+        return Decided(verdicts_by(dfa, columns[written.codes], written.starts))
 
 
 def common_letters(

@@ -24,10 +24,6 @@ class Parties:
     def has_model(self) -> bool:
         return any(isinstance(side, OfTransformer) for side in self.sides)
 
-    @property
-    def has_tokens(self) -> bool:
-        return any(Alphabet.of(side.alphabet).tokens for side in self.sides)
-
     def require_use_for(self, arithmetic: dict[str, Any]) -> None:
         if any(value is not None and value is not False for value in arithmetic.values()) and not self.has_model:
             options = f"{option('exact')}, {option('precision')} and {option('error_bits')}"

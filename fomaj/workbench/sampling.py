@@ -1,8 +1,10 @@
 """`fomaj.sample`: strings of a language, from a seed, each confirmed by the engine."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import chain, zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +23,10 @@ MAX_SAMPLED_LENGTH = 100_000
 MAX_SAMPLED_LETTERS = 100_000_000
 
 _BYTES_PER_LETTER, _BYTES_PER_STRING = 16, 300
+_CHANGES = (
+    *("__setitem__", "__delitem__", "__iadd__", "__imul__"),
+    *("append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse"),
+)
 
 
 class Sample(list[String]):
@@ -34,20 +40,48 @@ class Sample(list[String]):
         self, strings: Iterable[String], accepted: list[bool], methods: list[str], subject: Subject, domain: Domain
     ) -> None:
         super().__init__(strings)
-        self.accepted, self.methods = accepted, methods
-        self.uniform = [method not in ("SAT", "edits") for method in methods]
         self.alphabet, self._subject = domain.letters, subject
+        # By string and not by place, so that the labels follow when the list is shuffled, sorted or cut.
+        self._labels, self._methods = dict(zip(self, accepted, strict=True)), dict(zip(self, methods, strict=True))
+
+    @cached_property
+    def accepted(self) -> list[bool]:
+        return [self._labels[string] for string in self._drawn()]
+
+    @cached_property
+    def methods(self) -> list[str]:
+        return [self._methods[string] for string in self._drawn()]
+
+    @cached_property
+    def uniform(self) -> list[bool]:
+        return [method not in ("SAT", "edits") for method in self.methods]
+
+    def _drawn(self) -> list[String]:
+        if not all(isinstance(string, str | tuple) and string in self._labels for string in self):
+            raise FomajError("a string was added to the sample, and has no label")
+        return self
 
     def save(self, path: str | os.PathLike[str], *, layout: str | None = None, values: Sequence[str] = ()) -> None:
         """Writes a labelled data set: "flare" (a folder), "csv", "tsv" or "jsonl", by default as the path ends.
 
         `values` names definitions of one position, whose values at each position are written too.
         """
-        if len(self) != len(self.accepted):
-            raise FomajError("strings were added to the sample or taken from it, so its labels no longer fit")
         datasets.write(
             path, layout, self, self.accepted, datasets.values_at_positions(self._subject.given, values, self)
         )
+
+
+def _relabelling(change: Callable[..., Any]) -> Callable[..., Any]:
+    def changed(drawn: Sample, *arguments: Any, **keywords: Any) -> Any:
+        for name in ("accepted", "methods", "uniform"):
+            vars(drawn).pop(name, None)
+        return change(drawn, *arguments, **keywords)
+
+    return changed
+
+
+for _change in _CHANGES:
+    setattr(Sample, _change, _relabelling(getattr(list, _change)))
 
 
 def sample(

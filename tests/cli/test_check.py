@@ -5,6 +5,16 @@ import pytest
 from tests.workbench.samples import DYCK, MAJORITY, SENTENCES
 
 
+def test_an_automaton_is_told_from_a_spec(cli, tmp_path):
+    cli("export", "tomita4", "--to", "dfa", "-o", automaton := tmp_path / "automaton.json")
+    assert "is an automaton, not a formula" in cli("check", automaton, "0").err
+    assert "is an automaton, not a spec" in cli("run", automaton, "0").err
+    (spec := tmp_path / "spec.json").write_text(
+        '{"format": 1, "embedding": {"moves": [1]}, "layers": [], "output": {"at": "last", "weight": [1]}}'
+    )
+    assert cli("compare", spec, "-e", "n > 0", "--up-to", 2).status == 0
+
+
 def test_a_line_for_each_string_and_the_status(cli, tmp_path):
     (path := tmp_path / "dyck.fom").write_text(DYCK)
     assert cli("check", path, "()", "") == cli("check", "-e", DYCK, "()", "", "--engine", "reference")

@@ -71,7 +71,8 @@ def test_an_example_is_never_saved_over(repl):
 
 def test_the_other_commands_get_the_file_so_far(repl):
     outcome = repl('alphabet "01"\naccept count(x. Q_1(x)) ≢ 0 (mod 2)\n:prove parity')
-    assert outcome.status == 0 and "proved" in outcome.out
+    assert outcome.status == 0 and "by automata: your formula agrees with parity.fom" in outcome.out
+    assert rows(repl('alphabet "ab"\naccept Q_a(0)\n:score --regex "a.*" ab ba'))[-1].startswith("your formula agrees")
 
 
 def test_every_example_is_split_into_items_that_are_whole():

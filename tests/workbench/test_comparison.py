@@ -32,6 +32,21 @@ def test_a_pattern_matches_the_whole_string_and_keeps_its_flags():
     assert fomaj.compare(re.compile("e\u0301*"), re.compile("é*"), 2, alphabet="e\u0301")
 
 
+@pytest.mark.parametrize("seconds_for_automata", [60, 0])
+@pytest.mark.parametrize("text", ["(a*b*)*c", "(a|aa|b)+c|ba", "a?" * 30 + "a{30}c"])
+def test_a_pattern_on_which_python_would_backtrack_for_years(text, seconds_for_automata, monkeypatch):
+    monkeypatch.setattr("fomaj.workbench.matching._SECONDS_FOR_AUTOMATA", seconds_for_automata)
+    strings = ["", "a" * 60, "a" * 60 + "c", ["a"] * 60]
+    assert fomaj.score(re.compile(text), strings=strings, labels=[0, 0, 1, 0])
+
+
+@pytest.mark.parametrize("text", [r"(a*b*)\1", "(?>a*)*b", "(?:a|bb)*+a", r"(?i)(?!.*AA)(\b\w|b| )*$", "(a|b a| )*"])
+def test_every_pattern_means_what_python_says(text):
+    pattern = re.compile(text)
+    assert fomaj.compare(pattern, pattern.fullmatch, 5, alphabet="ab ")
+    assert fomaj.compare(pattern, lambda tokens: pattern.fullmatch(" ".join(tokens)), 3, alphabet=["a", "b", "ab"])
+
+
 def test_alphabets_in_another_order_and_a_part_of_one():
     ranked = fomaj.parse('alphabet "ba" accept M x. letter(x) = 1')
     assert fomaj.compare(fomaj.parse(MAJORITY), ranked, 4)

@@ -38,6 +38,11 @@ def test_long_strings_that_differ_by_one_letter(kind):
     assert [model.run(string, **arithmetic(kind)).value for string in strings] == [1, -1, -1]
 
 
+def test_a_language_that_is_not_context_free():
+    model = fomaj.compile(fomaj.load("anbncn"), "average-hard")
+    assert [model.accepts("a" * 12 + "b" * count + "c" * (24 - count)) for count in (11, 12, 13)] == [0, 1, 0]
+
+
 def test_the_spec_names_its_coordinates_and_needs_no_positions(cli, tmp_path):
     assert cli("compile", "dyck1", "--attention", "softmax", "-o", tmp_path / "spec.json").status == 0
     keys = json.loads((tmp_path / "spec.json").read_text(encoding="utf-8"))

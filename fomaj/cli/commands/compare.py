@@ -8,7 +8,6 @@ import click
 
 from fomaj.cli import languages, options
 from fomaj.cli.output import emit, emit_json, note, progress, string_fields
-from fomaj.cli.sides import load_sides
 
 if TYPE_CHECKING:
     from fomaj.workbench.sources import StringSource
@@ -57,9 +56,9 @@ def command(
         )
     if explain and definition is not None:
         raise click.UsageError("--explain is about verdicts; `check --show` and `run --show` look at positions")
-    named = load_sides(mentions, verdict)
+    named = languages.load_sides(mentions, verdict)
     contest = Contest.of(named, arithmetic, engine, definition, tolerance)
-    chosen = alphabet.split() if alphabet and (strings.tokens or contest.parties.has_tokens) else alphabet
+    chosen = languages.chosen_letters(alphabet, strings.tokens, named)
     letters = contest.parties.alphabet(chosen, needed=not isinstance(strings, Lines | Sampled))
     with progress("comparing", strings.total(letters)) as state:
         found = contest.search(strings, letters, Runner(jobs, scheduler, state.advance, note), state.warn)
@@ -69,7 +68,7 @@ def command(
     elif found.counterexample is None and not contest.parties.has_model:
         sections[0] += "\nhint: `fomaj prove` asks about strings of every length"
     elif found.counterexample is not None and explain:
-        from fomaj.workbench.sides import account_of
+        from fomaj.workbench.accounts import account_of
 
         sides = zip(named, found.names, strict=True)
         accounts = [account_of(given, name, found.counterexample, letters, engine) for (given, _), name in sides]

@@ -8,6 +8,7 @@ import click
 
 from fomaj._files import write_text
 from fomaj.cli import languages, options
+from fomaj.cli.files import Loaded
 from fomaj.cli.output import emit, progress
 from fomaj.errors import FomajError
 from fomaj.export import DEFAULT_WIDTH, FORMATS
@@ -26,7 +27,7 @@ from fomaj.reasoning import AUTOMATON_FORMATS, require_no_layout
 @languages.timeout_option("When to give up the search for an automaton.")
 @click.option("--output", "-o", "file", metavar="FILE", help="Where to write it.  [default: standard output]")
 def command(
-    language: languages.Loaded,
+    language: Loaded,
     to: str,
     length: int | None,
     width: int | None,

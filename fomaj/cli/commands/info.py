@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fomaj.cli import languages, options
+from fomaj.cli.files import Loaded
 from fomaj.cli.output import emit, emit_json, line_width, progress
 from fomaj.logic.quoting import visible
 
@@ -32,7 +33,7 @@ _ANSWERS = {True: "yes", False: "no", None: "unknown"}
 @languages.timeout_option("When to give up on the automaton and its monoid.", default=10)
 @options.json_option
 def command(
-    language: languages.Loaded,
+    language: Loaded,
     within: str | None,
     depth: int | None,
     variables: int | None,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fomaj.cli import languages, options
+from fomaj.cli.files import Loaded
 from fomaj.cli.output import emit, emit_json, note, progress, string_fields
 
 if TYPE_CHECKING:
@@ -46,8 +47,8 @@ def command(
     the answer is unknown.
     """
     from fomaj.reasoning.budget import Budget
+    from fomaj.workbench.accounts import account_of
     from fomaj.workbench.proofs import decide, valid_length
-    from fomaj.workbench.sides import account_of
     from fomaj.workbench.subjects import shared_domain
 
     if not 1 <= len(mentions) <= 2:
@@ -72,7 +73,7 @@ def command(
 
 def _subjects(
     mentions: list[languages.Mention], definitions: tuple[str, ...], free: str | None
-) -> tuple[list[languages.Loaded], list[Subject]]:
+) -> tuple[list[Loaded], list[Subject]]:
     from fomaj.workbench.proofs import sides
     from fomaj.workbench.subjects import Subject
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from fomaj.cli import languages, options
-from fomaj.cli.output import emit, note, progress, string_fields, write_utf8
+from fomaj.cli.files import Loaded
+from fomaj.cli.output import emit, emit_json, note, progress, string_fields, write_utf8
 from fomaj.logic.alphabets import Alphabet
 from fomaj.workbench.display import counted
 
@@ -106,9 +107,7 @@ def command(
     return 0
 
 
-def _language_and_count(
-    arguments: tuple[str, ...], text: str | None, pattern: str | None
-) -> tuple[languages.Loaded, int]:
+def _language_and_count(arguments: tuple[str, ...], text: str | None, pattern: str | None) -> tuple[Loaded, int]:
     given = [(languages.FILE, path) for path in arguments[:-1]] + [(languages.TEXT, text), (languages.PATTERN, pattern)]
     mentions = [languages.Mention(kind, one) for kind, one in given if one is not None]
     if len(mentions) != 1 or not arguments:
@@ -120,10 +119,15 @@ def _language_and_count(
     return languages.load_language(mentions[0]), int(arguments[-1])
 
 
-def _print_records(drawn: Sample, columns: Columns) -> None:
+def _print_records(drawn: Sample, values: Columns) -> None:
+    columns: dict[str, Sequence[object]] = {
+        "accepted": drawn.accepted,
+        "uniform": drawn.uniform,
+        "method": drawn.methods,
+        **values,
+    }
     for at, string in enumerate(drawn):
-        fields = {"accepted": drawn.accepted[at], "uniform": drawn.uniform[at], "method": drawn.methods[at]}
-        emit(json.dumps({**string_fields(string), **fields, **{name: column[at] for name, column in columns.items()}}))
+        emit_json(**string_fields(string), **{name: column[at] for name, column in columns.items()})
 
 
 def _print_lines(drawn: Sample, tokens: bool) -> None:

@@ -9,7 +9,6 @@ import click
 
 from fomaj.cli import languages, options
 from fomaj.cli.output import emit, emit_json, emit_table, note, progress, string_fields
-from fomaj.cli.sides import load_sides
 
 if TYPE_CHECKING:
     from fomaj.workbench.scoring import Score
@@ -54,14 +53,14 @@ def command(
     or of a CSV, TSV or JSON Lines file or a FLaRe folder given as --strings. The exit status is 1 if A errs.
     """
     from fomaj.workbench.languages import language
-    from fomaj.workbench.pairing import Parties
     from fomaj.workbench.running import Runner
     from fomaj.workbench.scoring import HEADER, Exam, cells_of, summary_of
     from fomaj.workbench.tables import TableOptions
 
     mentions, strings = _apart(mentions, strings, labels is not None)
-    sides = [language(given, arithmetic, engine, name) for given, name in load_sides(mentions, verdict)]
-    chosen = alphabet.split() if alphabet and (strings.tokens or Parties(sides).has_tokens) else alphabet
+    named = languages.load_sides(mentions, verdict)
+    sides = [language(given, arithmetic, engine, name) for given, name in named]
+    chosen = languages.chosen_letters(alphabet, strings.tokens, named)
     standard = sides[1] if len(sides) > 1 else None
     exam = Exam.of(sides[:1], standard, strings, labels, chosen, TableOptions(**columns), arithmetic)
     with progress("scoring", exam.source.total(exam.letters)) as state:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from fomaj.cli import languages, options
+from fomaj.cli.files import Loaded
 from fomaj.cli.output import emit, emit_json, note, progress, string_fields, write_utf8
 from fomaj.logic.alphabets import Alphabet
 
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 @languages.timeout_option("When to give up the search for a generating function.")
 @options.json_option
 def command(
-    language: languages.Loaded,
+    language: Loaded,
     up_to: int | None,
     count: bool,
     series: bool,
@@ -89,7 +90,7 @@ def command(
 
 
 def _print_generating_function(
-    language: languages.Loaded, letters: Sequence[str] | None, tokens: bool, timeout: float, as_json: bool
+    language: Loaded, letters: Sequence[str] | None, tokens: bool, timeout: float, as_json: bool
 ) -> None:
     from fomaj.reasoning.automata.automaton import dfa_of
     from fomaj.reasoning.automata.series import as_text, generating_function
