@@ -21,10 +21,15 @@ def traits(expr: k.Expr) -> int:
     found: int | None = expr.__dict__.get("_traits")
     if found is None:
         found = _own(expr)
-        for part in expr.parts:
+        for part in () if is_blank_table(expr) else expr.parts:
             found |= traits(part)
         expr.__dict__["_traits"] = found
     return found
+
+
+def is_blank_table(expr: k.Expr) -> bool:
+    """Whether it is written `[]`, which costs nothing to build."""
+    return type(expr) is k.Table and expr.end == k.ZERO and not expr.body.free
 
 
 def _own(expr: k.Expr) -> int:
@@ -32,6 +37,8 @@ def _own(expr: k.Expr) -> int:
         case k.Prim(Op.POWMOD):
             return CALLS
         case k.Var() | k.Prim() | k.Const():
+            return 0
+        case k.Table() if is_blank_table(node):
             return 0
         case k.Aggregate() | k.Repeat() | p.Remembered():
             return LOOPS

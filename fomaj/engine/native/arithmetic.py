@@ -63,6 +63,13 @@ def narrow_product(fn: LlvmFunction, a: str, b: str) -> str:
     return fn.op("mul nsw", wide_a, wide_b)
 
 
+def by_power_of_two(fn: LlvmFunction, op: Op, a: str, power: str) -> str:
+    """A quotient or a remainder, without the machine's slow division."""
+    if op is Op.DIV:
+        return fn.op("ashr", a, fn.intrinsic("cttz", power, flag=True))
+    return fn.op("and", a, fn.op("sub", power, 1))
+
+
 def _clamped(fn: LlvmFunction, word: str, known: Range, most: int) -> str:
     word = word if known.low >= 0 else fn.intrinsic("smax", word, 0)
     return word if known.high <= most else fn.intrinsic("smin", word, most)

@@ -37,6 +37,8 @@ class ExpressionEmitter(Emitter):
                 return [str(constant)]
             case k.Prim(Op.AND | Op.OR as op, operands):
                 return [self._junction(op is Op.OR, operands)]
+            case k.Prim(Op.DIV | Op.MOD as op, (dividend, divisor)) if self._is_power_of_two(divisor):
+                return [arithmetic.by_power_of_two(fn, op, self.word(dividend), self.word(divisor))]
             case k.Prim(op, operands):
                 words, known = [self.word(each) for each in operands], [self.facts.range(each) for each in operands]
                 is_narrow = op in (Op.LT, Op.LE, Op.EQ) and any(map(tables.is_narrow_entry, operands))
@@ -88,6 +90,10 @@ class ExpressionEmitter(Emitter):
                 raise AssertionError("a cursor stands only as the value of a `Let`")
             case _:
                 return tables.value(self, node)
+
+    def _is_power_of_two(self, term: k.Expr) -> bool:
+        value = self.facts.values.get(term, term) if isinstance(term, k.Var) else term
+        return isinstance(value, k.Prim) and value.op is Op.POW2
 
     def _junction(self, deciding: bool, operands: tuple[k.Expr, ...]) -> str:
         fn, after, sources = self.fn, self.fn.label(), []

@@ -10,7 +10,7 @@ from fomaj.engine.native import arena, loops
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.ir import LlvmFunction, Words
-from fomaj.engine.traits import ALLOCATES, HEAVY, is_light, traits
+from fomaj.engine.traits import ALLOCATES, HEAVY, is_blank_table, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 from fomaj.logic.linear import affine, linear
@@ -34,6 +34,8 @@ def value(e: Emitter, expr: TableNode) -> Words:
             inside = "true" if e.is_inside(index, k.Length(table)) else fn.compare("ult", at, length)
             types = word_types(expr.shape)
             return fn.either(inside, types, lambda: _read(fn, table.shape, pointer, at), lambda: blank(expr.shape))
+        case k.Table() if is_blank_table(expr):
+            return blank(expr.shape)
         case k.Table():
             with e.charging(p.origin(expr.var)):
                 return _table(e, expr)

@@ -12,8 +12,9 @@ from fomaj.engine.planner import rules, strategies
 from fomaj.engine.planner.data import read_in_place
 from fomaj.engine.planner.placement import Placer
 from fomaj.engine.planner.simplifier import Rule, Simplifier
+from fomaj.engine.planner.sinking import sink_names
 from fomaj.engine.ranges import Range
-from fomaj.engine.specialisation import Specialisation
+from fomaj.engine.specialisation import Specialisation, outline_of
 from fomaj.engine.traits import ALLOCATES, HEAVY, LETTERS, LOOPS, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Op, prim
@@ -44,7 +45,7 @@ class Planner:
             (x,) = definition.parameters
             entry = k.Index(k.Call(self.specialisation.tabulated(definition)), x)
             body = p.Usually(prim(Op.AND, prim(Op.LE, k.ZERO, x), prim(Op.LT, x, k.N)), entry, body)
-        return renamed(self._placer(definition).place_all(renamed(body)))
+        return renamed(sink_names(self._placer(definition).place_all(renamed(body))))
 
     def facts(self, definition: k.Definition, computed: bool = False) -> Facts:
         return self._with_parameters(Facts(self.result_of, computed), definition)
@@ -86,8 +87,9 @@ class Planner:
         """The body, if it should replace this call."""
         if definition.cached or (definition.body.size > 4 * _INLINED_WITH_LOOPS):
             return None
-        has_loops = traits(definition.body) & LOOPS
-        if has_loops:
+        # A check of a table's entries counts as a loop, and in a small definition it often folds away.
+        is_small = definition.body.size <= _INLINED_LOOP_FREE and not outline_of(definition).has_loops
+        if traits(self.inlined(definition) if is_small else definition.body) & LOOPS:
             # Its loops may be scanned along with the caller's, or hoisted from them.
             on_integers = [argument.shape is k.INT for argument in arguments]
             is_promising = all(on_integers) or (in_loop and any(on_integers))
