@@ -1,72 +1,150 @@
-"""GPT-2 and SmolLM2 write text by model checking, at 24 bits.
+"""The sentences of DistilBERT, GPT-2 and SmolLM2 at 24 bits, against PyTorch in float32. Both run on one thread.
 
-    python tests/benchmarks/language_models.py [FOLDER]
-
-It needs the extra `import`, and 820 MB from Hugging Face. Specs that are already in FOLDER are not imported again. Each
-part runs in a process of its own. The status is 1 unless the tokens are PyTorch's, and all the logits agree.
+It needs the extra `import`, and 1.1 GB from Hugging Face. Each side runs in a process of its own, so that its memory is
+its own. The status is 1 if a sentence's result is far from PyTorch's, or differs from the direct evaluation's.
 """
 
+import argparse
+import resource
 import sys
 import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
-
-from distilbert import apart, timed
+from typing import NamedTuple
 
 import fomaj
 
-CHECKPOINTS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"]
-TEXT, STEPS, PRECISION = "The capital of France is", 3, 24
+CLASSIFIER = "DistilBERT"
+CHECKPOINTS = {
+    CLASSIFIER: "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    "GPT-2": "openai-community/gpt2",
+    "SmolLM2": "HuggingFaceTB/SmolLM2-135M-Instruct",
+}
+TEXT = (
+    "The film opens in a small town by the sea, where an old teacher and her two pupils set out to mend a boat. "
+    "Nothing much happens, and yet every scene is a pleasure to watch. "
+)
+PRECISION, TOLERANCE = 24, 1e-3
+ROUNDS, PYTORCH_ROUNDS = 2, 5
 
 
-def importing(checkpoint, spec):
-    timed("import", lambda: fomaj.Transformer.from_checkpoint(checkpoint).save(spec))
+class Measured(NamedTuple):
+    first_seconds: float  # with loading, translating, compiling and rounding the weights
+    seconds: float
+    gigabytes: float
+    tokens: list[str]
+    ids: list[int]
+    results: list
 
 
-def formula(spec):
-    """The first token also pays for loading, translating and compiling, and for rounding the weights."""
-
-    def tokens():
-        yield from fomaj.generate(fomaj.Transformer.load(spec), TEXT, STEPS, precision=PRECISION)
-
-    coming = tokens()
-    return [timed(f"formula, token {step + 1}", lambda: next(coming)) for step in range(STEPS)]
+def timed(call):
+    began = cpu_seconds()
+    result = call()
+    return cpu_seconds() - began, result
 
 
-def direct(spec, tokens):
-    """One pass gives the logits of every step."""
+def cpu_seconds():
+    """Large definitions are compiled in processes of their own."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def peak_gigabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+
+
+def importing(name, spec):
+    fomaj.Transformer.from_checkpoint(CHECKPOINTS[name]).save(spec)
+
+
+def classifications(model, count):
+    """The same string again and again. No value that depends on its letters is kept in between."""
+    sentence, tokens = fomaj.translate(model, precision=PRECISION), model.tokenize(TEXT * count)[: count - 2]
+    while True:
+        yield tokens, [sentence.value(tokens, jobs=1)]
+
+
+def continuations(model, count):
+    """The logits of the next token, for a text that grows to `count` tokens in the second step."""
+    tokens = model.tokenize(TEXT * count)[: count - 1]
+    for step in fomaj.generate(model, tokens, 1 + ROUNDS, precision=PRECISION, jobs=1):
+        yield tokens, list(step.logits)
+        tokens = [*tokens, step.token]
+
+
+def formula(name, spec, count):
+    loading, model = timed(lambda: fomaj.Transformer.load(spec))
+    runs = (classifications if name == CLASSIFIER else continuations)(model, count)
+    (first, _), *later = [timed(lambda: next(runs)) for _ in range(1 + ROUNDS)]
+    tokens, results = later[0][1]
+    ids = [model.alphabet.index(token) for token in tokens]
+    return Measured(loading + first, min(seconds for seconds, _ in later), peak_gigabytes(), tokens, ids, results)
+
+
+def direct(name, spec, tokens):
     model = fomaj.Transformer.load(spec)
-    string = model.tokenize(TEXT) + tokens[:-1]
-    return timed("direct, all positions", lambda: model.outputs(string, precision=PRECISION))[-STEPS:]
+    if name == CLASSIFIER:
+        return timed(lambda: [model.run(tokens, precision=PRECISION).value])
+    return timed(lambda: list(model.outputs(tokens, precision=PRECISION)[-1]))
 
 
-def pytorch(checkpoint):
+def pytorch(name, ids):
     import torch
-    from transformers import AutoModelForCausalLM, AutoTokenizer, logging
+    import transformers
 
-    logging.disable_progress_bar()
-    model = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32)
-    ids = AutoTokenizer.from_pretrained(checkpoint).encode(TEXT)
-    with torch.no_grad():
-        for _ in range(STEPS):
-            ids.append(int(model(torch.tensor([ids])).logits[0, -1].argmax()))
-    return ids[-STEPS:]
+    torch.set_num_threads(1)
+    transformers.logging.disable_progress_bar()
+    if name == CLASSIFIER:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(CHECKPOINTS[name])
+        ids = [tokenizer.cls_token_id, *ids, tokenizer.sep_token_id]
+        loader, options = transformers.AutoModelForSequenceClassification, {}
+    else:  # like the sentence, it finds the logits of the last position only
+        loader, options = transformers.AutoModelForCausalLM, {"logits_to_keep": 1, "use_cache": False}
+    model = loader.from_pretrained(CHECKPOINTS[name], dtype=torch.float32)
+    with torch.inference_mode():
+        rounds = [timed(lambda: model(torch.tensor([ids]), **options).logits) for _ in range(PYTORCH_ROUNDS)]
+    logits = rounds[0][1].flatten().tolist()
+    return min(seconds for seconds, _ in rounds), [logits[1] - logits[0]] if name == CLASSIFIER else logits
 
 
-def is_right(checkpoint, folder):
-    print(checkpoint, flush=True)
-    if not (spec := Path(folder, f"{checkpoint.partition('/')[2]}.json")).exists():
-        apart(importing, checkpoint, spec)
-    steps = apart(formula, spec)
-    rows = apart(direct, spec, [step.token for step in steps])
-    agree = all(list(step.logits) == list(row) for step, row in zip(steps, rows, strict=True))
-    is_same = [step.id for step in steps] == apart(pytorch, checkpoint)
-    print(
-        f"{TEXT + ''.join(step.text for step in steps)!r}: logits agree {agree}, PyTorch's tokens {is_same}", flush=True
-    )
-    return agree and is_same
+def apart(side, *arguments):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(side, *arguments).result()
+
+
+def is_right(name, folder, count, with_direct):
+    if not (spec := Path(folder, f"{CHECKPOINTS[name].partition('/')[2]}.json")).exists():
+        apart(importing, name, spec)
+    ours = apart(formula, name, spec, count)
+    seconds, theirs = apart(pytorch, name, ours.ids)
+    distance = max(abs(float(own) - other) for own, other in zip(ours.results, theirs, strict=True))
+    row = f"{name:12}{count:7}{ours.seconds:10.2f}{seconds:10.3f}{ours.seconds / seconds:7.1f}"
+    print(f"{row}{ours.first_seconds:14.1f}{ours.gigabytes:9.2f}{distance:10.1e}", flush=True)
+    agree = True
+    if with_direct:
+        seconds, results = apart(direct, name, spec, ours.tokens)
+        agree = results == ours.results
+        print(f"    the direct evaluation takes {seconds:.1f} s, and {'agrees' if agree else 'DIFFERS'}", flush=True)
+    return agree and distance <= TOLERANCE
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", help="keeps the imported specs, so that the next run finds them")
+    parser.add_argument("--models", nargs="+", choices=CHECKPOINTS, default=[*CHECKPOINTS])
+    parser.add_argument("--tokens", nargs="+", type=int, default=[30], help="such as: 30 300")
+    parser.add_argument("--direct", action="store_true", help="also compares with the direct evaluation, bit for bit")
+    options = parser.parse_args()
+    print("Times are seconds of CPU.")
+    print(f"{'model':12}{'tokens':>7}{'sentence':>10}{'PyTorch':>10}{'ratio':>7}", end="")
+    print(f"{'first string':>14}{'peak GB':>9}{'distance':>10}", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        cases = [(name, options.folder or scratch, count) for count in options.tokens for name in options.models]
+        results = [is_right(*case, options.direct) for case in cases]
+    return 0 if all(results) else 1
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        results = [is_right(checkpoint, [*sys.argv[1:], scratch][0]) for checkpoint in CHECKPOINTS]
-    sys.exit(0 if all(results) else 1)
+    sys.exit(main())

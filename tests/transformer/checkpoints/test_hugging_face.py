@@ -1,4 +1,4 @@
-"""Tiny random classifiers in a folder. The real checkpoint is in tests/benchmarks/distilbert.py."""
+"""Tiny random classifiers in a folder. The real checkpoint is in tests/benchmarks/language_models.py."""
 
 import json
 
