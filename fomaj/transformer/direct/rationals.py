@@ -76,8 +76,8 @@ def as_function(expression: Rational) -> Callable[[Scope], mpq]:
         case Power(base, exponent):
             x = as_function(base)
             return lambda scope: _power(x(scope), exponent)
-        case Exponential(integer, polynomial):
-            x = as_function(polynomial)
+        case Exponential(integer, times):
+            x = as_function(times)
             return lambda scope: _power(mpq(integer), int(x(scope)))
         case _:
             assert_never(expression)

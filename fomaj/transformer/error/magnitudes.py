@@ -236,9 +236,9 @@ def _extent(expression: Rational, markers: int | None) -> _Extent:
         case Power(base, exponent):
             x = _extent(base, markers)
             return _Extent(x.size**exponent, x.inverse**exponent, x.denominator**exponent)
-        case Exponential(integer, polynomial):
+        case Exponential(integer, times):
             bits = max(0, abs(integer) - 1).bit_length()
-            return _Extent(Magnitude(Fraction(1), 0, _greatest(polynomial, markers or 0) * bits), one, one)
+            return _Extent(Magnitude(Fraction(1), 0, _greatest(times, markers or 0) * bits), one, one)
         case Binary(symbol, left, right):
             x, y = _extent(left, markers), _extent(right, markers)
             common = x.denominator * y.denominator
@@ -257,15 +257,16 @@ def _extent(expression: Rational, markers: int | None) -> _Extent:
 
 
 def _greatest(exponent: Rational, markers: int) -> Polynomial[int]:
-    """An exponent only grows with its variables, so each is put at its greatest."""
+    """At least the size of an exponent, with each of its variables at its greatest."""
     match exponent:
-        case Constant(value):
-            return Polynomial.of(int(value))
         case Variable(name):
             return Polynomial.of(0 if name == "n" else markers if name == "N" else max(0, markers - 1), 1)
-        case Binary("+", left, right):
+        case Binary("+" | "-", left, right):
             return _greatest(left, markers) + _greatest(right, markers)
         case Binary("*", left, right):
             return _greatest(left, markers) * _greatest(right, markers)
-        case _:
-            raise AssertionError(f"the parser multiplies exponents out, but left {exponent}")
+        case Constant(value):
+            return Polynomial.of(abs(int(value)))
+    size = _extent(exponent, markers).size
+    assert not size.growth.coefficients, f"the parser refuses an exponent that grows exponentially, but left {exponent}"
+    return math.prod([Polynomial.of(markers, 1)] * size.power, start=Polynomial.of(math.ceil(size.factor)))

@@ -16,7 +16,7 @@ from fomaj.transformer.sentence import terms
 from fomaj.transformer.sentence.bits import NO_BITS, Bits
 from fomaj.transformer.sentence.matrices import gathering, is_stacking, sides, split
 from fomaj.transformer.sentence.tables import SHORT_LIMIT, is_floats, rows_of
-from fomaj.transformer.spec.expressions import Apply, Expression, parts
+from fomaj.transformer.spec.expressions import Apply, Expression
 from fomaj.transformer.spec.numerals import bits_of
 
 
@@ -57,13 +57,7 @@ def common_needs(graph: op.Graph) -> Needs:
 
 
 def _deciding(expressions: Iterable[Expression]) -> Needs:
-    return [(Need.DIVISION, terms.length(terms.argument(own))) for own in expressions if not _is_all_short(own)]
-
-
-def _is_all_short(expression: Expression) -> bool:
-    if isinstance(expression, Apply):
-        return _is_all_short(expression.argument)
-    return terms.is_short(expression) and all(map(_is_all_short, parts(expression)))
+    return [(Need.DIVISION, terms.length(terms.argument(own))) for own in expressions if not terms.is_all_short(own)]
 
 
 def _other_sides(node: GraphNode) -> Iterable[Size]:

@@ -117,19 +117,23 @@ class _Factoring:
             sizes = [f"abs({terms.term(small)})" for small in self.small]
             greatest = f"greater({', '.join(sizes)})" if len(sizes) > 1 else sizes[0]
             slope = max(terms.magnitude(small).factor for small in self.small)
-            for name in self.used(*self.small):
-                greatest = f"max_of({name} < N. {greatest})"
-            return Multiple(f"lcm_upto({greatest})", lcm_bits(N) * slope + 1)
+            return Multiple(f"lcm_upto({self._greatest(greatest, *self.small)})", lcm_bits(N) * slope + 1)
         bits = terms.length(factor)
         if isinstance(factor, Constant):
             return Multiple(terms.integer(factor), bits)
+        if isinstance(factor, Exponential):  # all its values divide the one with the greatest exponent
+            exponent = self._greatest(terms.term(factor.exponent), factor)
+            return Multiple(f"power({terms.integer(Constant.of(abs(factor.base)))}, {exponent})", bits)
         text = f"divisor({terms.integer(factor) if is_integer(factor) else f'numerator({terms.rational(factor)})'})"
         for name in self.used(factor):
-            if isinstance(factor, Exponential):  # its exponent only grows, so all its values divide the last
-                text = f"(let {name} := N - 1 in {text})"
-            else:
-                text, bits = f"product([{name} < N. {text}])", bits * N
+            text, bits = f"product([{name} < N. {text}])", bits * N
         return Multiple(text, bits)
+
+    def _greatest(self, term: str, *expressions: Rational) -> str:
+        """Of a term, over the positions that these expressions use."""
+        for name in self.used(*expressions):
+            term = f"max_of({name} < N. {term})"
+        return term
 
     def used(self, *expressions: Rational) -> list[Name]:
         return [name for name in self.running if any(name in variables(own) for own in expressions)]

@@ -1,7 +1,7 @@
 """The expressions of a spec, written in the language: with short integers where they fit, else with the library's."""
 
 from fomaj.transformer.error.magnitudes import Magnitude, largest_value
-from fomaj.transformer.sentence.bits import Bits
+from fomaj.transformer.sentence.bits import NO_BITS, Bits
 from fomaj.transformer.sentence.tables import SHORT_LIMIT, limbs
 from fomaj.transformer.spec.expressions import (
     Apply,
@@ -47,6 +47,13 @@ def is_short(expression: Rational) -> bool:
     return not bound.growth.coefficients and bound.at(0, _LONGEST_EXPECTED) < SHORT_LIMIT
 
 
+def is_all_short(expression: Expression) -> bool:
+    """Whether no long number is needed, not even inside a comparison."""
+    if isinstance(expression, Apply):
+        return is_all_short(expression.argument)
+    return is_short(expression) and all(map(is_all_short, parts(expression)))
+
+
 def term(expression: Rational, tightness: int = _SUM) -> str:
     """A short integer, in parentheses if it binds less tightly than its place demands."""
     text, own = _term(expression)
@@ -68,10 +75,10 @@ def _term(expression: Rational) -> tuple[str, int]:
             return f"{term(base, _ATOM)}^{exponent}", _POWER
         case Compare():
             return f"one_if({is_not_zero(expression)})", _ATOM
-        case Exponential(0, polynomial):
-            return f"one_if({term(polynomial)} = 0)", _ATOM
-        case Exponential(unit, polynomial):
-            return f"(if {term(polynomial, _PRODUCT)} % 2 = 0 then 1 else {unit})", _ATOM
+        case Exponential(0, times):
+            return f"one_if({term(times)} = 0)", _ATOM
+        case Exponential(unit, times):
+            return f"(if {term(times, _PRODUCT)} % 2 = 0 then 1 else {unit})", _ATOM
 
 
 def comparison(relation: str, left: Rational, right: Rational) -> str:
@@ -105,8 +112,8 @@ def integer(expression: Rational) -> str:
             return f"{_OPERATIONS[operator]}({integer(left)}, {integer(right)})"
         case Power(base, exponent):
             return f"power({integer(base)}, {exponent})"
-        case Exponential(constant, polynomial):
-            return f"power({integer(Constant.of(constant))}, {term(polynomial)})"
+        case Exponential(constant, times):
+            return f"power({integer(Constant.of(constant))}, {term(times)})"
     raise AssertionError(expression)
 
 
@@ -139,8 +146,10 @@ def length(expression: Rational) -> Bits:
     match expression:
         case Constant(value):
             return Bits.of(bits_of(value))
-        case Variable() | Exponential():
+        case Variable():
             return Bits.holding(magnitude(expression))
+        case Exponential(_, times):
+            return Bits.holding(magnitude(expression)) | (NO_BITS if is_all_short(times) else length(times))
         case Negate(operand):
             return length(operand)
         case Power(base, exponent):
