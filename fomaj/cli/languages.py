@@ -27,6 +27,8 @@ class Mention(NamedTuple):
 
 alphabet_option = click.option("--alphabet", metavar="LETTERS", help="The letters.  [default: the language's own]")
 
+regex_option = click.option("--regex", "pattern", metavar="R", help="A regular expression, in place of a file.")
+
 
 def timeout_option(meaning: str = "When to give up the search.", default: float = 60) -> options.Decorator:
     return click.option(
@@ -72,6 +74,14 @@ def excerpt(text: str) -> str:
     return line if len(line) <= 72 else f"{line[:68]} ..."
 
 
+def only_language(paths: Sequence[str], text: str | None, pattern: str | None) -> Loaded:
+    given = [Mention(FILE, path) for path in paths]
+    given += [Mention(kind, one) for kind, one in ((TEXT, text), (PATTERN, pattern)) if one is not None]
+    if len(given) != 1:
+        raise click.UsageError("give one formula: a file, the name of an example, -e TEXT, or --regex R")
+    return load_language(given[0])
+
+
 def language_argument(command: Command) -> Command:
     """One LANGUAGE, as `language`: a `Loaded`, from which `Subject.of(*language)` makes a subject of reasoning.
 
@@ -80,14 +90,8 @@ def language_argument(command: Command) -> Command:
 
     @wraps(command)
     def with_language(path: str | None, text: str | None, pattern: str | None, **others: Any) -> Any:
-        given = [
-            Mention(kind, one) for kind, one in ((FILE, path), (TEXT, text), (PATTERN, pattern)) if one is not None
-        ]
-        if len(given) != 1:
-            raise click.UsageError("give one formula: a file, the name of an example, -e TEXT, or --regex R")
-        return command(language=load_language(given[0]), **others)
+        return command(language=only_language([] if path is None else [path], text, pattern), **others)
 
-    regex_option = click.option("--regex", "pattern", metavar="R", help="A regular expression, in place of a file.")
     return click.argument("path", metavar="LANGUAGE", required=False)(options.text_option(regex_option(with_language)))
 
 

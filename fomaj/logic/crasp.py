@@ -4,7 +4,6 @@ The notation is that of the interpreter coli-saar/c-rasp, for the language of Ya
 """
 
 import re
-import unicodedata
 from typing import NamedTuple, TypeAlias
 
 import lark
@@ -12,6 +11,7 @@ import lark
 from fomaj._grammars import parser_for
 from fomaj.errors import warn
 from fomaj.logic import syntax as s
+from fomaj.logic.alphabets import composed
 from fomaj.logic.limits import MAX_LITERAL_DIGITS, MAX_NESTING, room_to_recurse
 from fomaj.logic.parser import parse_file
 from fomaj.logic.source import Source, Span, near_miss
@@ -123,7 +123,7 @@ class _ProgramReader:
             case "TRUTH":
                 return _Typed(s.Name(str(token), span=span), False)
             case "LETTER":
-                letter = s.Text(unicodedata.normalize("NFC", token[1:-1]), span=span)
+                letter = s.Text(composed(token[1:-1]), span=span)
                 return _Typed(s.Chain(("=",), (s.Subscript(s.Name("w"), here, span=span), letter), span=span), False)
         if token not in self.names:
             raise span.error(f"no earlier line defines `{token}`", near_miss(token, self.names))

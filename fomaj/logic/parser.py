@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +10,7 @@ import lark
 from fomaj._grammars import parser_for
 from fomaj.errors import LimitError
 from fomaj.logic import syntax as s
+from fomaj.logic.alphabets import composed
 from fomaj.logic.limits import MAX_LITERAL_DIGITS, MAX_NESTING, MAX_SOURCE_BYTES, room_to_recurse
 from fomaj.logic.source import INERT, Source, Span
 from fomaj.logic.syntax_errors import NO_DECIMALS, explain
@@ -193,11 +193,11 @@ class _Builder:
             raise Span(self.source, start + error.pos).error("this is not an escape", hint) from None
         if _SURROGATE.search(text):
             raise Span(self.source, start).error("this holds half of a surrogate pair, which is no character")
-        return unicodedata.normalize("NFC", text) if normalise else text
+        return composed(text) if normalise else text
 
 
 def _name(token: str) -> str:
-    return unicodedata.normalize("NFC", str(token))
+    return composed(str(token))
 
 
 def _spelling(token: str) -> str:

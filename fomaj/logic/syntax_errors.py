@@ -56,6 +56,7 @@ _HABITS = {
     r"∃▸[\^≥≤>=]": "to ask for several witnesses, count them: `count(x. φ) >= 2`",
     r"\bQ_▸\{": 'write `Q_a(x)` without the braces, or `w[x] = "a"`',
     r"\bQ_\w+\s+▸\w": "the position stands in parentheses: `Q_a(x)`",
+    r"\(\s*mod\s*[(-].*▸|▸\(\s*mod\s*[(-]": "a modulus starts with a name or a number, as in `(mod n + 1)`",
     r"▸\|w\|": "the length of the string is `n`",
     r"▸/\\|▸\\/": "write `and` or ∧, and `or` or ∨",
     r"^\s*def\s+[\w']+\s*(\([^()]*\))?\s*▸≡": "a definition is written with `:=`",
@@ -147,7 +148,7 @@ def _keyword_read_as_name(error: lark.UnexpectedToken) -> lark.Token | None:
 
 
 def _habit(span: Span) -> str:
-    marked = f"{span.preceding(60)}▸{span.source.text[span.offset : span.offset + 3]}"
+    marked = f"{span.preceding(60)}▸{span.source.text[span.offset : span.offset + 10]}"
     return next((hint for pattern, hint in _HABITS.items() if re.search(pattern, marked)), "")
 
 

@@ -183,11 +183,7 @@ class Transformer:
         return save_spec(self._spec, Path(path))
 
     def __repr__(self) -> str:
-        spec = self._spec
-        if "embedding" not in spec.written.keys:
-            return f"<Transformer {spec.name or spec.source!r}: a graph of {len(spec.graph.nodes):,} operations>"
-        width, blocks = spec.graph.views["input"].node.shape[1](0), len(spec.written.keys["layers"])
-        return f"<Transformer {spec.name or spec.source!r}: width {width}, {blocks} blocks>"
+        return f"<Transformer {self._spec.name or self._spec.source!r}: {self._spec.outline}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (_Pickled(self._spec),)

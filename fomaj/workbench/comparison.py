@@ -11,6 +11,7 @@ from fomaj.errors import FomajError
 from fomaj.formula import Formula
 from fomaj.logic.alphabets import Alphabet
 from fomaj.logic.quoting import quoted, visible, width
+from fomaj.workbench.amounts import Lengths
 from fomaj.workbench.blocks import Block, String
 from fomaj.workbench.display import counted
 from fomaj.workbench.forecast import Warn, forewarned
@@ -71,7 +72,7 @@ def compare(
     *,
     strings: Iterable[str | Sequence[str]] | None = None,
     random: int | None = None,
-    length: int | range | None = None,
+    length: Lengths | None = None,
     seed: int | None = None,
     sample: int | None = None,
     min_length: int | None = None,

@@ -16,6 +16,7 @@ from fomaj.reasoning.dice import Dice
 from fomaj.reasoning.findings import Word
 from fomaj.reasoning.sampling import ACCEPTED, KINDS, MIXED, drawn_words
 from fomaj.workbench import datasets
+from fomaj.workbench.amounts import Lengths, range_of_lengths, require_count
 from fomaj.workbench.blocks import String, Written, code_type
 from fomaj.workbench.subjects import Subject
 
@@ -87,7 +88,7 @@ for _change in _CHANGES:
 def sample(
     language: object,
     count: int,
-    length: int | range | tuple[int, int],
+    length: Lengths,
     seed: int = 0,
     *,
     which: str = ACCEPTED,
@@ -102,7 +103,8 @@ def sample(
     or "mixed" for accepted strings and near misses in turn. Past the timeout, in seconds, the error is a LimitError.
     """
     subject = language if isinstance(language, Subject) else Subject.of(language)
-    lengths, budget = _lengths(length), Budget.of(timeout, report)
+    lengths = range_of_lengths(length, "the length of a sampled string", MAX_SAMPLED_LENGTH)
+    budget = Budget.of(timeout, report)
     _require_request(count, lengths, seed, which)
     budget.check(count * (_BYTES_PER_LETTER * lengths[-1] + _BYTES_PER_STRING))
     domain, decider = subject.domain(alphabet, tokens), subject.decider()
@@ -127,29 +129,9 @@ def _written(words: Sequence[Word], domain: Domain) -> Written:
     return Written.of(domain.letters, domain.tokens, codes, starts)
 
 
-def _lengths(length: object) -> range:
-    match length:
-        case int() if not isinstance(length, bool):
-            lengths = range(length, length + 1)
-        case (int(least), int(greatest)) if not isinstance(length, range):
-            lengths = range(least, greatest + 1)
-        case range() if length.step > 0:
-            lengths = length
-        case _:
-            raise FomajError(
-                f"the length is a whole number, a rising range, or the least and the greatest, not {length!r}"
-            )
-    if not lengths or lengths[0] < 0:
-        raise FomajError(f"the lengths must be 0 or more, with the least first, not {length!r}")
-    if lengths[-1] > MAX_SAMPLED_LENGTH:
-        raise LimitError(f"the length of a sampled string is past the limit of {MAX_SAMPLED_LENGTH:,}")
-    return lengths
-
-
 def _require_request(count: int, lengths: range, seed: int, which: str) -> None:
-    for what, number in (("the number of strings", count), ("the seed", seed)):
-        if not isinstance(number, int) or isinstance(number, bool) or number < 0:
-            raise FomajError(f"{what} must be a whole number, 0 or more, not {number!r}")
+    require_count(count, "the number of strings")
+    require_count(seed, "the seed")
     if count * max(lengths[-1], 1) > MAX_SAMPLED_LETTERS:
         raise LimitError(
             f"the sample may have more than the limit of {MAX_SAMPLED_LETTERS:,} letters\n"

@@ -14,6 +14,7 @@ from fomaj._wording import option
 from fomaj.errors import FomajError, no_truth_value
 from fomaj.logic.alphabets import Alphabet
 from fomaj.logic.quoting import visible
+from fomaj.workbench.amounts import Lengths, require_count
 from fomaj.workbench.blocks import Block, Codes, Verdicts, Written
 from fomaj.workbench.display import counted, percentage, quantity, table
 from fomaj.workbench.forecast import Warn, forewarned
@@ -120,7 +121,7 @@ def score(  # type: ignore[misc]
     labels: Iterable[object] | str | os.PathLike[str] | None = None,
     random: int | None = None,
     sample: int | None = None,
-    length: int | range | None = None,
+    length: Lengths | None = None,
     seed: int | None = None,
     min_length: int | None = None,
     alphabet: Sequence[str] | None = None,
@@ -209,8 +210,7 @@ class Exam:
         say: Callable[[str], None] = lambda doing: None,
     ) -> list[Score]:
         """`warn` is told if the run is going to be a long one, and `say` what follows it."""
-        if type(most_mistakes) is not int or most_mistakes < 0:
-            raise FomajError(f"{option('mistakes')} must be a whole number, 0 or more, not {most_mistakes!r}")
+        require_count(most_mistakes, option("mistakes"))
         if plot is not None:
             require_plottable(plot)
         began, sides = time.monotonic(), [*self.scored, *filter(None, [self.standard])]

@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import Any
 
 from fomaj._wording import either, option
-from fomaj.errors import FomajError, LimitError
+from fomaj.errors import FomajError
 from fomaj.logic.alphabets import Alphabet
+from fomaj.workbench.amounts import Lengths, range_of_lengths, require_count
 from fomaj.workbench.blocks import LETTERS_AT_ONCE, Block, Consecutive, Drawn, String
 from fomaj.workbench.display import warn_of_note
 from fomaj.workbench.lines import read_lines
@@ -109,8 +110,8 @@ class UpTo(StringSource):
     least: int = 0
 
     def __post_init__(self) -> None:
-        _require_count(self.length, "the greatest length", MAX_SWEPT_LENGTH)
-        _require_count(self.least, "the least length", MAX_SWEPT_LENGTH)
+        require_count(self.length, "the greatest length", MAX_SWEPT_LENGTH)
+        require_count(self.least, "the least length", MAX_SWEPT_LENGTH)
         if self.least > self.length:
             raise FomajError(f"the least length, {self.least}, is above the greatest, {self.length}")
 
@@ -131,16 +132,19 @@ class Random(StringSource):
     """`count` strings, each letter drawn uniformly. Several lengths share them evenly, the shortest first."""
 
     count: int
-    length: int | range
+    length: Lengths
     seed: int = 0
 
     def __post_init__(self) -> None:
-        _require_count(self.count, "the number of random strings", 1 << 62)
-        _lengths(self.length)
-        _require_count(self.seed, "the seed", 1 << 128)
+        require_count(self.count, "the number of random strings", 1 << 62)
+        self._lengths()
+        require_count(self.seed, "the seed", 1 << 128)
+
+    def _lengths(self) -> range:
+        return range_of_lengths(self.length, "the length of a random string", MAX_DRAWN_LENGTH)
 
     def blocks(self, alphabet: Declared) -> Iterator[Block]:
-        letters, lengths = _required(alphabet, "random"), _lengths(self.length)
+        letters, lengths = _required(alphabet, "random"), self._lengths()
         tokens, used = Alphabet.of(letters, self.tokens).tokens, min(len(lengths), self.count)
         for turn in range(used):
             length = lengths[turn * (len(lengths) - 1) // max(used - 1, 1)]
@@ -157,7 +161,7 @@ class Sampled(StringSource):
     """Strings of a language and near misses, half of each, the shortest first."""
 
     count: int
-    length: int | range
+    length: Lengths
     seed: int = 0
     language: object = None
     _drawn: dict[tuple[str, ...] | None, list[String]] = field(default_factory=dict, init=False, compare=False)
@@ -196,7 +200,7 @@ def choose(
     listed: StringSource | None = None,
     up_to: int | None = None,
     random: int | None = None,
-    length: int | range | None = None,
+    length: Lengths | None = None,
     seed: int | None = None,
     *,
     sample: int | None = None,
@@ -237,21 +241,3 @@ def _required(alphabet: Declared, name: str) -> tuple[str, ...]:
         hint = 'declare one before the sentence: alphabet "ab" accept ...'
         raise FomajError(f"{option(name)} needs an alphabet\nhint: {hint}")
     return tuple(alphabet)
-
-
-def _lengths(length: int | range) -> range:
-    if not isinstance(length, range):
-        _require_count(length, "the length of a random string", MAX_DRAWN_LENGTH)
-        return range(length, length + 1)
-    if not length or length.step < 0:
-        raise FomajError(f"the lengths must be a range that rises and is not empty, not {length!r}")
-    for end in (length[0], length[-1]):
-        _lengths(end)
-    return length
-
-
-def _require_count(value: object, what: str, most: int) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or value < 0:
-        raise FomajError(f"{what} must be a whole number, 0 or more, not {value!r}")
-    if value > most:
-        raise LimitError(f"{what} is past the limit of {most:,}")

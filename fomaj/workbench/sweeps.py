@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from fomaj.errors import no_truth_value
 from fomaj.formula import Formula
+from fomaj.workbench.amounts import Lengths
 from fomaj.workbench.blocks import Block, String, Verdicts
 from fomaj.workbench.display import warn_of_note
 from fomaj.workbench.languages import Decider, OfFormula
@@ -55,7 +56,7 @@ def check(
     *,
     up_to: int | None = None,
     random: int | None = None,
-    length: int | range | None = None,
+    length: Lengths | None = None,
     seed: int | None = None,
     sample: int | None = None,
     min_length: int | None = None,

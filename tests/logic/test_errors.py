@@ -46,6 +46,8 @@ SYNTAX = [
     ("exist ▸x. true", "unexpected `x`", "did you mean `exists`?"),
     ("true ▸AND false", "unexpected `AND`", "did you mean `and`?"),
     ("Mx▸. Q_a(x)", "unexpected `.`", "a space"),
+    ("∃x. x ≡ 1 ▸(mod (n + 1))", "unexpected `(`", "`(mod n + 1)`"),
+    ("∃x. x ≡ x (mod (n + 1))▸", "ends too soon", "`(mod n + 1)`"),
     ("Mx ▸Q_a(x)", "unexpected `Q_a`", "a space"),
     ("(Mx) ▸Q_a(x)", "unexpected `Q_a`", "a space"),
     ("MAJ ▸x. Q_a(x)", "unexpected `x`", "`M`, or `majority`"),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @click.command("compare")
 @languages.language_arguments("A B")
-@click.option("--alphabet", metavar="LETTERS", help="The letters to try.  [default: those of A and B]")
+@languages.alphabet_option
 @click.option("--explain", is_flag=True, help="Say why each side decides the string as it does.")
 @click.option("--definition", metavar="NAME", help="Hold a model's outputs against this, at every position.")
 @click.option("--tolerance", metavar="T", help="How far a single output may be from that term.  [default: 0]")

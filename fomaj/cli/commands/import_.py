@@ -11,7 +11,6 @@ from fomaj.cli.output import emit, progress
 from fomaj.errors import FomajError
 from fomaj.logic.quoting import visible
 from fomaj.transformer.model import spec_of
-from fomaj.transformer.spec.parsed import Spec
 from fomaj.workbench.display import counted
 
 # The JSON files of a Hugging Face folder.
@@ -68,15 +67,9 @@ def command(checkpoint: str, file: str, tokens: bool, alphabet_file: str | None,
     with progress("importing") as shown:
         model = Transformer.from_checkpoint(checkpoint, progress=following(shown), **given)
         beside = model.save(file)
-    for line in (*model.notes, f"Wrote {file}{f' and {beside}' if beside else ''}: {_size(spec_of(model))}."):
+    size = f"{counted(len(model.alphabet), 'token')}, {spec_of(model).outline}"
+    for line in (*model.notes, f"Wrote {file}{f' and {beside}' if beside else ''}: {size}."):
         emit(visible(line))
-
-
-def _size(spec: Spec) -> str:
-    tokens, keys = counted(len(spec.alphabet), "token"), spec.written.keys
-    if "embedding" not in keys:
-        return f"{tokens}, {counted(len(spec.graph.nodes), 'operation')}"
-    return f"{tokens}, width {spec.graph.views['input'].node.shape[1](0)}, {counted(len(keys['layers']), 'block')}"
 
 
 def _alphabet(typed: str | None, tokens: bool, file: str | None) -> str | list[str] | None:

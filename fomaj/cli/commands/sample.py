@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import click
 
 from fomaj.cli import languages, options
-from fomaj.cli.files import Loaded
 from fomaj.cli.output import emit, emit_json, note, progress, string_fields, write_utf8
 from fomaj.logic.alphabets import Alphabet
 from fomaj.workbench.display import counted
@@ -30,7 +29,7 @@ _HOW = {
 @click.command("sample")
 @click.argument("arguments", metavar="LANGUAGE COUNT", nargs=-1)
 @options.text_option
-@click.option("--regex", "pattern", metavar="R", help="A regular expression, in place of a file.")
+@languages.regex_option
 @click.option("--length", type=options.LENGTHS, required=True, metavar="LENGTHS", help="N, or A..B with both ends.")
 @click.option("--seed", type=options.COUNT, default=0, metavar="S", help="It fixes the strings.  [default: 0]")
 @click.option("--rejected", is_flag=True, help="Draw rejected strings.")
@@ -68,7 +67,7 @@ def command(
     from fomaj.workbench.sampling import sample
     from fomaj.workbench.subjects import Subject
 
-    language, count = _language_and_count(arguments, text, pattern)
+    count, language = _count(arguments), languages.only_language(arguments[:-1], text, pattern)
     which, *more = [kind.replace("_", "-") for kind, is_given in kinds.items() if is_given] or [ACCEPTED]
     if more:
         raise click.UsageError("give at most one of --rejected, --near-misses and --mixed")
@@ -107,16 +106,11 @@ def command(
     return 0
 
 
-def _language_and_count(arguments: tuple[str, ...], text: str | None, pattern: str | None) -> tuple[Loaded, int]:
-    given = [(languages.FILE, path) for path in arguments[:-1]] + [(languages.TEXT, text), (languages.PATTERN, pattern)]
-    mentions = [languages.Mention(kind, one) for kind, one in given if one is not None]
-    if len(mentions) != 1 or not arguments:
-        raise click.UsageError(
-            "give one language (a file, the name of an example, -e TEXT, or --regex R), and then a count"
-        )
-    if not (arguments[-1].isascii() and arguments[-1].isdigit() and len(arguments[-1]) < 20):
-        raise click.UsageError(f"COUNT must be a whole number, 0 or more, not {arguments[-1]!r}")
-    return languages.load_language(mentions[0]), int(arguments[-1])
+def _count(arguments: tuple[str, ...]) -> int:
+    last = "".join(arguments[-1:])
+    if not (last.isascii() and last.isdigit() and len(last) < 20):
+        raise click.UsageError(f"give one language, and then a count. COUNT is a whole number, 0 or more, not {last!r}")
+    return int(last)
 
 
 def _print_records(drawn: Sample, values: Columns) -> None:

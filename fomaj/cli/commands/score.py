@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--labels", metavar="FILE", help="A label for each string, or a table or folder that holds both.")
 @click.option("--plot", metavar="FILE", help="Also draw the table, as a .png, .svg or .pdf file.")
 @click.option("--mistakes", type=options.COUNT, default=3, metavar="K", help="How many of each kind.  [default: 3]")
-@click.option("--alphabet", metavar="LETTERS", help="The letters to try.  [default: those of A and B]")
+@languages.alphabet_option
 @options.strings_options(arguments=False, needed=False)
 @click.option("--string-column", metavar="COLUMN", help="Of a table: its name, or its number from 1.")
 @click.option("--label-column", metavar="COLUMN", help="Of a table: its name, or its number from 1.")

@@ -18,7 +18,7 @@ from fomaj.transformer.spec import expressions as ex
 from fomaj.transformer.spec.expression_parser import value_at
 from fomaj.transformer.spec.parsed import Spec
 
-_TYPES = {Element.NUMBER: torch.float64, Element.INTEGER: torch.int64, Element.TRUTH: torch.bool}
+TORCH_TYPES = {Element.NUMBER: torch.float64, Element.INTEGER: torch.int64, Element.TRUTH: torch.bool}
 
 
 def _quotient(x: Any, y: Any, divide: Callable[[Any, Any], Any] = operator.truediv, otherwise: Any = 0) -> Any:
@@ -66,7 +66,7 @@ class NoValueInTorch(FomajError):
 
 def as_tensor(values: op.Values, element: Element = Element.NUMBER) -> Any:
     entries = np.array(values, np.float64 if element is Element.NUMBER else np.int64)
-    return torch.from_numpy(entries).to(_TYPES[element])
+    return torch.from_numpy(entries).to(TORCH_TYPES[element])
 
 
 def _real_value(expression: ex.Expression, scope: dict[ex.Name, int]) -> float:
@@ -117,7 +117,7 @@ class TorchPass:
             case op.Counting(term):
                 return self._index(term, shape).expand(shape)
             case op.Entries():
-                return self._entries(operation, shape).to(_TYPES[node.element])
+                return self._entries(operation, shape).to(TORCH_TYPES[node.element])
             case op.Elementwise(function):
                 return _FUNCTIONS[function](*xs)
             case op.AffineMap(weight, bias):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
@@ -57,7 +58,7 @@ def _loading(checkpoint: str) -> Iterator[None]:
         raise
     except Exception as error:
         where = "" if os.path.isdir(checkpoint) else ", which is no file or folder, from Hugging Face"
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        cause = re.sub(r":\n\s*", ": ", str(error).strip()).partition("\n")[0] or type(error).__name__
         if "Weights only load failed" in cause:
             cause = "its weights are a pickle of more than tensors, and loading that could run any code"
         raise FomajError(f"cannot load {checkpoint}{where}: {cause}") from None

@@ -1,11 +1,11 @@
 """From the letters to what the first block reads: the alphabet, the markers, the embedding and the positions."""
 
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from fomaj.logic.alphabets import composed
 from fomaj.transformer.graph import building as build
 from fomaj.transformer.graph.composites import add
 from fomaj.transformer.graph.indices import N
@@ -58,7 +58,7 @@ def _alphabet(keys: TransformerKeys, spec: Assembly) -> tuple[tuple[str, ...], M
     if raw is None:
         if keys.alphabet is None:
             raise refusal("the top level", "the key 'embedding' is missing")
-        letters = unicodedata.normalize("NFC", keys.alphabet) if isinstance(keys.alphabet, str) else keys.alphabet
+        letters = composed(keys.alphabet) if isinstance(keys.alphabet, str) else keys.alphabet
         return _distinct(letters, "alphabet"), None
     if keys.alphabet is not None:
         raise refusal("alphabet", "the embedding already gives the alphabet")
@@ -75,7 +75,7 @@ def _distinct(tokens: Iterable[str], path: str) -> tuple[str, ...]:
     for token in tokens:
         if not token:
             raise refusal(path, "a token must not be empty")
-        normal = unicodedata.normalize("NFC", token)
+        normal = composed(token)
         if written.get(normal) == token:
             raise refusal(path, f"the token {quote(token)} is repeated")
         if normal in written:
@@ -89,7 +89,7 @@ def _distinct(tokens: Iterable[str], path: str) -> tuple[str, ...]:
 
 def _names(raw: RawVector | TokenNames | None, key: str) -> tuple[str, ...]:
     if isinstance(raw, TokenNames):
-        return tuple(unicodedata.normalize("NFC", token) for token in raw.tokens)
+        return tuple(composed(token) for token in raw.tokens)
     return () if raw is None else (f"<{key}>",)
 
 

@@ -1,7 +1,6 @@
 """From a file or a dict to a `Spec`: the keys are validated, and each part builds its piece of the graph."""
 
 import os
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 
 from fomaj._tensors import TensorFile
 from fomaj.errors import FomajError
+from fomaj.logic.alphabets import composed
 from fomaj.transformer.graph import building as build
 from fomaj.transformer.graph.indices import ONE
 from fomaj.transformer.graph.nodes import at_place
@@ -103,7 +103,7 @@ def _assembled(
         inner=spec.inner,
         coordinates=keys.coordinates,
         labels=labels,
-        stop=tuple(unicodedata.normalize("NFC", label) for label in keys.output.stop),
+        stop=tuple(composed(label) for label in keys.output.stop),
         verdict_columns=None if keys.output.verdict is None else keys.output.verdict.columns(outputs, labels),
         written=WrittenSpec(written, spec.named, frozenset(spec.bfloat16)),
         tokenizer=tokenizer,

@@ -1,13 +1,13 @@
 """From the last block to the outputs, and from those to the value that decides."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Annotated, Literal
 
 import numpy as np
 
+from fomaj.logic.alphabets import composed
 from fomaj.logic.quoting import listing
 from fomaj.transformer.graph import building as build
 from fomaj.transformer.graph import composites as c
@@ -98,17 +98,13 @@ class OutputKeys(Keys):
         """The labels of the outputs."""
         if isinstance(self.labels, str) and self.labels != "alphabet":
             raise refusal("output.labels", f'expected a list of names, or "alphabet", found {quote(self.labels)}')
-        labels = alphabet if self.labels == "alphabet" else self.labels and tuple(map(_normal, self.labels))
+        labels = alphabet if self.labels == "alphabet" else self.labels and tuple(map(composed, self.labels))
         if labels is not None and size(len(labels)) != outputs.shape[1]:
             raise refusal("output.labels", f"there are {len(labels)} labels for {outputs.shape[1](0)} outputs")
         for label in self.stop:
-            if _normal(label) not in (labels or ()):
+            if composed(label) not in (labels or ()):
                 raise refusal("output.stop", f"{quote(label)} is not among the labels")
         return labels
-
-
-def _normal(label: str) -> str:
-    return unicodedata.normalize("NFC", label)
 
 
 def _row(x: GraphNode, at: str) -> GraphNode:
@@ -119,7 +115,7 @@ def _columns(given: Sequence[str | int], labels: Sequence[str] | None, count: in
     """A text that is no label may be the number of a column, as it comes from the command line."""
     columns: set[int] = set()
     for own in given:
-        if isinstance(own, str) and labels and (name := _normal(own)) in labels:
+        if isinstance(own, str) and labels and (name := composed(own)) in labels:
             columns |= {column for column, label in enumerate(labels) if label == name}
         elif re.fullmatch("[0-9]{1,18}", str(own)) and int(own) < count:
             columns.add(int(own))

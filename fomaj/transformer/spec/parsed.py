@@ -64,9 +64,12 @@ class Spec:
     tokenizer: StoredTokenizer | None = None
 
     @property
-    def layers(self) -> list[dict[str, Any]]:
-        """The keys of the blocks, as they were written."""
-        return list(self.written.keys["layers"])
+    def outline(self) -> str:
+        """Its size, in a few words."""
+        if "embedding" not in self.written.keys:
+            return f"a graph of {len(self.graph.nodes):,} operations"
+        blocks = len(self.written.keys["layers"])
+        return f"width {self.width}, {blocks} block{'s' * (blocks != 1)}"
 
     @property
     def markers(self) -> int:

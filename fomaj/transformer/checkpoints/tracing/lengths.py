@@ -74,7 +74,7 @@ class TracedLengths:
         return is_within and all(guard.subs(self.symbol, positions) for guard in self.traced)
 
     def doubtful(self) -> list[int]:
-        """TracedLengths at which the graph may well be right, though PyTorch does not vouch for it.
+        """The lengths at which the graph may well be right, though PyTorch does not vouch for it.
 
         It never traces a size of 1, and guards against a slice being the whole of its tensor.
         """

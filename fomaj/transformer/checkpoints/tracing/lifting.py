@@ -11,6 +11,7 @@ import torch
 from torch.utils._pytree import tree_leaves, tree_map
 
 from fomaj._polynomials import Polynomial
+from fomaj.transformer.checkpoints.as_module import TORCH_TYPES
 from fomaj.transformer.checkpoints.tracing.inspecting import array_of, is_same, operation_of, uniform_value
 from fomaj.transformer.checkpoints.tracing.masking import Carried, Masked, carried, chosen, moved
 from fomaj.transformer.checkpoints.tracing.widening import in_float64
@@ -20,7 +21,6 @@ from fomaj.transformer.graph.operations import Element, Function, GraphNode
 from fomaj.transformer.graph.rearranging import expand, rearrange
 
 _LARGEST_TABLE = 1 << 22  # a function of a larger one would be too much to store again
-_TYPES = {Element.NUMBER: torch.float64, Element.INTEGER: torch.int64, Element.TRUTH: torch.bool}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +59,7 @@ def lifted(operator: Any, arguments: tuple[Any, Any], shape: Shape) -> Carried |
 def _tabulated(x: Carried) -> _Tabulated | None:
     element = (x.values if isinstance(x, Masked) else x).element
     if isinstance(x, GraphNode) and (value := uniform_value(x)) is not None:
-        return _Tabulated(torch.tensor(_number(value, element), dtype=_TYPES[element]), None, carried)
+        return _Tabulated(torch.tensor(_number(value, element), dtype=TORCH_TYPES[element]), None, carried)
     if isinstance(x, GraphNode) and isinstance(move := x.operation, op.Rearrange) and not x.requires:
         values = array_of(x.operands[0])
         if values is not None and values.size <= _LARGEST_TABLE:
@@ -69,7 +69,7 @@ def _tabulated(x: Carried) -> _Tabulated | None:
     if (choice := _choice(x)) is None:
         return None
     when, *pair = choice
-    entries = torch.tensor([_number(own, element) for own in pair], dtype=_TYPES[element])
+    entries = torch.tensor([_number(own, element) for own in pair], dtype=TORCH_TYPES[element])
     return _Tabulated(entries, when, lambda new: chosen(when, carried(new[0]), carried(new[1])))
 
 
