@@ -22,6 +22,7 @@ from fomaj.logic.reference import Reference
 
 LENGTH, LETTERS = "n", "letters"
 TABULATED = "/tabulated"
+_LENGTHS_KEPT = 1 << 15
 
 
 @dataclass
@@ -109,6 +110,7 @@ class Survey:
         self.parameters: dict[k.Definition, str] = {}
         self._steady: set[k.Definition] = set()
         self._loop_free: set[k.Definition] = set()
+        self._varying: set[k.Definition] = set()  # with the string or its length
         self._specialisations: dict[tuple[object, ...], Specialisation] = {}
         self._lengths: dict[tuple[int, Lettering], RunMeasures] = {}
         for definition in self.definitions:
@@ -117,6 +119,8 @@ class Survey:
 
     def _classify(self, definition: k.Definition) -> None:
         outline = outline_of(definition)
+        if outline.queries or not self._varying.isdisjoint(outline.callees):
+            self._varying.add(definition)
         if not outline.has_loops and self._loop_free.issuperset(outline.callees) and not definition.reads_letters:
             self._loop_free.add(definition)
             if self._is_steady(definition.body):
@@ -141,9 +145,16 @@ class Survey:
                 return False
         return all([self._is_steady(part) for part in expr.parts])  # noqa: C419 (a generator recurses in C)
 
+    def varies(self, expr: k.Expr) -> bool:
+        """Whether it may change with the string or its length."""
+        return any(
+            isinstance(node, k.Input) or (isinstance(node, k.Call) and node.definition in self._varying)
+            for node in k.walk(expr)
+        )
+
     def at(self, length: int, lettering: Lettering) -> RunMeasures:
         if (found := self._lengths.get((length, lettering))) is None:
-            if len(self._lengths) > 4096:
+            if len(self._lengths) > _LENGTHS_KEPT:
                 self._lengths.clear()
             found = self._lengths[length, lettering] = self._measure(length, lettering)
         return found
@@ -167,9 +178,18 @@ class Survey:
             if not LEAST_WORD <= chosen[key] <= GREATEST_WORD:
                 raise LimitError(f"the {key} does not fit in 64 bits")
         chosen.update((key, reference.evaluate(limit)) for key, limit in specialisation.limits.items())
-        return RunMeasures(
-            specialisation, {key: min(max(value, LEAST_WORD), GREATEST_WORD) for key, value in chosen.items()}
-        )
+        clamped = [(key, min(max(value, LEAST_WORD), GREATEST_WORD)) for key, value in chosen.items()]
+        return RunMeasures(specialisation, tuple(clamped))
+
+
+def _is_near_length(limit: k.Expr) -> bool:
+    """Whether it is a small multiple of `n` plus a small number, as most limits are. Those need no setting."""
+    match limit:
+        case k.Const(value):
+            return abs(value) < 1 << 8
+        case k.Prim(Op.ADD | Op.SUB, operands) | k.Prim(Op.MUL, (k.Const(), _) | (_, k.Const()) as operands):
+            return limit.size <= 7 and all(map(_is_near_length, operands))
+    return limit == k.N
 
 
 class Specialisation:
@@ -224,8 +244,8 @@ class Specialisation:
         return self.definitions[digest]
 
     def is_plain(self, limit: k.Expr) -> bool:
-        """Whether Python can work it out at once, and without an error."""
-        return self._is_plain(_outline(limit))
+        """Whether Python should work it out: it can at once and without an error, and native code might overflow."""
+        return not _is_near_length(limit) and self._is_plain(_outline(limit))
 
     def _is_plain(self, outline: Outline) -> bool:
         return not outline.has_loops and not outline.has_checks and self._plain.issuperset(outline.callees)
@@ -242,9 +262,15 @@ class Specialisation:
             self.limit_key(limit): limit for limit in written if not isinstance(limit, k.Const) and self.is_plain(limit)
         }
 
+    @cached_property
+    def serves_all_lengths(self) -> bool:
+        """Whether neither the code nor its settings change with the length."""
+        measured = [*map(k.Call, (*self.survey.settled, *self.survey.parameters)), *self.limits.values()]
+        return not any(map(self.survey.varies, measured))
+
 
 class RunMeasures(NamedTuple):
     """A specialisation, and the settings that go with one length."""
 
     specialisation: Specialisation
-    settings: dict[str, int]
+    settings: tuple[tuple[str, int], ...]

@@ -10,7 +10,8 @@ from functools import partial
 
 from fomaj.engine import abi, memory, runtime
 from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, Task
-from fomaj.engine.worker import Run, Worker, callback, settle, start_thread
+from fomaj.engine.errands import Errand
+from fomaj.engine.worker import Run, Worker, callback, settle
 from fomaj.errors import LimitError
 
 # A piece should be long beside the cost of handing it out, and short enough for the threads to end together.
@@ -41,13 +42,13 @@ class Dealer:
 
     def work(self, do: Callable[[Piece], None]) -> list[Piece]:
         """The pieces in order, up to the first that decides. If one before that failed, its error is raised."""
-        threads = []
+        errands = []
         with suppress(LimitError):  # those that did start take all the pieces
             for worker in self._workers[1:]:
-                threads.append(start_thread(partial(self._serve, worker, do)))
+                errands.append(Errand(partial(self._serve, worker, do)))
         self._serve(self._workers[0], do)
-        for thread in threads:
-            thread.join()
+        for errand in errands:
+            errand.wait()
         for at, piece in enumerate(self._pieces):
             if piece.error:
                 raise piece.error

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import ctypes
-import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,35 +11,20 @@ from dataclasses import dataclass, field
 from weakref import WeakSet
 
 from fomaj import _memory
-from fomaj.engine import abi, jit, linker, memory, platforms
+from fomaj.engine import abi, jit, linker, memory
 from fomaj.engine.abi import MAX_LENGTH, Request
 from fomaj.engine.specialisation import Specialisation
 from fomaj.engine.watching import Profile
 from fomaj.errors import LimitError
 from fomaj.logic.reference import out_of_range
 
-_STACK_BYTES = 32 << 20  # the planner recurses as deeply as a formula nests
 # A call of a draft starts over in optimised code if it is this young, or has spent less than so many times its own
 # work in its callees. Otherwise more would be lost than gained.
 _CHEAP_MILLISECONDS, _CALLEES_SHARE = 100, 8
-_starting = threading.Lock()
 
 
 class _Outgrown(Exception):
     """Ends a call of a draft, whose entry then makes the same call of the optimised code."""
-
-
-def start_thread(work: Callable[[], None]) -> threading.Thread:
-    thread = threading.Thread(target=work, name="fomaj", daemon=True)
-    with _starting:
-        before = threading.stack_size(_STACK_BYTES)
-        try:
-            thread.start()
-        except RuntimeError:
-            raise LimitError("the system allows no further thread; see `ulimit -u` and `ulimit -v`") from None
-        finally:
-            threading.stack_size(before)
-    return thread
 
 
 @dataclass(eq=False)
@@ -48,6 +32,7 @@ class Run:
     """What the threads of one call share."""
 
     specialisation: Specialisation
+    root: str  # the digest of the definition that Python calls
     jobs: int
     budget: memory.MemoryBudget
     profile: Profile | None
@@ -71,6 +56,9 @@ class Run:
                 return linker.load(self.specialisation, digest, self.callbacks, is_hot)
         finally:
             self.compiling = None
+
+    def entry(self) -> int:
+        return self.unit(self.root).entry
 
     def tick(self, milliseconds: int) -> None:
         with self.lock:
@@ -201,12 +189,6 @@ def _take_idle(size: int) -> Worker:
         return Worker(size)
 
 
-def _after_fork() -> None:
-    """Another thread may have held the lock."""
-    global _starting
-    _starting = threading.Lock()
-
-
 def _before_exit() -> None:
     """Daemon threads may still have runs under way. This comes before `jit` waits for LLVM."""
     for run in list(_runs):
@@ -214,8 +196,6 @@ def _before_exit() -> None:
 
 
 atexit.register(_before_exit)
-if platforms.HAS_NATIVE_CODE:
-    os.register_at_fork(after_in_child=_after_fork)
 
 
 def callback(arguments: int) -> Callable[[Callable[..., None]], int]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from fomaj._codes import code_type
 from fomaj.logic.quoting import text_of
 
 if TYPE_CHECKING:
@@ -23,10 +23,7 @@ Codes: TypeAlias = NDArray[np.integer]
 
 LETTERS_AT_ONCE = 1 << 18
 _DRAWS_AT_ONCE = 1 << 20
-
-
-def code_type(letters: int) -> np.dtype[np.unsignedinteger]:
-    return np.dtype(np.uint8 if letters <= 1 << 8 else np.uint16 if letters <= 1 << 16 else np.uint32)
+_BANDS_IN_AN_OCTAVE = 16
 
 
 @dataclass(frozen=True)
@@ -63,8 +60,12 @@ class Block(ABC):
         return self.part(place, 1).strings()[0]
 
     def lengths(self) -> list[tuple[int, int]]:
-        """Each length, with the number of strings that have it."""
+        """Each length, with the number of strings that have it. Lengths that are close may count as their mean."""
         return [(self.length, self.count)]
+
+    def fitting(self, letters: int) -> int:
+        """How many of its strings have about so many letters together; at least one."""
+        return letters // (self.length + 1) + 1
 
     def texts(self) -> Iterator[str]:
         """Every string as it is typed."""
@@ -72,13 +73,13 @@ class Block(ABC):
 
     def each(self) -> Iterator[String]:
         """Every string, with few of them in memory at a time."""
-        step = LETTERS_AT_ONCE // (self.length + 1) + 1
+        step = self.fitting(LETTERS_AT_ONCE)
         for start in range(0, self.count, step):
             yield from self.part(start, min(step, self.count - start)).strings()
 
     def selected(self, wanted: Verdicts) -> Iterator[list[String]]:
         """The strings at which `wanted` is true, some at a time. The others cost nothing."""
-        places, step = np.flatnonzero(wanted), LETTERS_AT_ONCE // (self.length + 1) + 1
+        places, step = np.flatnonzero(wanted), self.fitting(LETTERS_AT_ONCE)
         for start in range(0, len(places), step):
             some = places[start : start + step]
             first, last = int(some[0]), int(some[-1])
@@ -86,26 +87,67 @@ class Block(ABC):
 
     def _of_rows(self, rows: Codes) -> Written:
         starts = np.arange(len(rows) + 1, dtype=np.int64) * self.length
-        return Written(self.letters, self.tokens, self.length, len(rows), rows.reshape(-1), starts)
+        return Written(self.letters, self.tokens, self.length, len(rows), starts, rows.reshape(-1))
 
 
 @dataclass(frozen=True, eq=False)
-class Written(Block):
-    """String `i` has the letters whose places in `letters` are `codes[starts[i]:starts[i + 1]]`."""
+class Listed(Block):
+    """Strings of any lengths, end to end. String `i` reaches from `starts[i]` to `starts[i + 1]`."""
+
+    starts: Codes
+
+    def lengths(self) -> list[tuple[int, int]]:
+        lengths = np.diff(self.starts)
+        bands = (np.log2(lengths + 1) * _BANDS_IN_AN_OCTAVE).astype(np.intp)
+        pairs = zip(np.bincount(bands, lengths).tolist(), np.bincount(bands).tolist(), strict=True)
+        return [(round(total / count), count) for total, count in pairs if count]
+
+    def fitting(self, letters: int) -> int:
+        return letters // (int(self.starts[-1]) // max(self.count, 1) + 1) + 1
+
+
+@dataclass(frozen=True, eq=False)
+class AsciiText(Listed):
+    """The commonest kind of list, which compiled code reads as Python holds it."""
+
+    text: str
+
+    @staticmethod
+    def of(letters: tuple[str, ...], tokens: bool, text: str, starts: Codes) -> AsciiText:
+        return AsciiText(letters, tokens, int(np.diff(starts).max(initial=0)), len(starts) - 1, starts, text)
+
+    def part(self, start: int, count: int) -> AsciiText:
+        starts = self.starts[start : start + count + 1]
+        return AsciiText.of(self.letters, self.tokens, self.text[starts[0] : starts[-1]], starts - starts[0])
+
+    def written(self, chosen: Codes | None = None) -> Written:
+        places = bytes.maketrans("".join(self.letters).encode(), bytes(range(len(self.letters))))
+        codes = np.frombuffer(self.text.encode().translate(places), np.uint8)
+        return Written.of(self.letters, self.tokens, codes, self.starts).written(chosen)
+
+    def verdicts(self, checker: Checker, engine: str = "native", jobs: int | None = None) -> Verdicts:
+        found = checker.ascii_verdicts(self.letters, self.text, self.starts, engine, jobs)
+        return super().verdicts(checker, engine, jobs) if found is None else found
+
+    def strings(self, chosen: Codes | None = None) -> list[String]:
+        if chosen is not None or self.tokens:
+            return super().strings(chosen)
+        return [self.text[start:end] for start, end in pairwise(self.starts.tolist())]
+
+
+@dataclass(frozen=True, eq=False)
+class Written(Listed):
+    """Each letter is given by its place in `letters`."""
 
     codes: Codes
-    starts: Codes
 
     @staticmethod
     def of(letters: tuple[str, ...], tokens: bool, codes: Codes, starts: Codes) -> Written:
-        return Written(letters, tokens, int(np.diff(starts).max(initial=0)), len(starts) - 1, codes, starts)
+        return Written(letters, tokens, int(np.diff(starts).max(initial=0)), len(starts) - 1, starts, codes)
 
     def part(self, start: int, count: int) -> Written:
         starts = self.starts[start : start + count + 1]
         return Written.of(self.letters, self.tokens, self.codes[starts[0] : starts[-1]], starts - starts[0])
-
-    def lengths(self) -> list[tuple[int, int]]:
-        return list(Counter(np.diff(self.starts).tolist()).items())
 
     def written(self, chosen: Codes | None = None) -> Written:
         if chosen is None:

@@ -15,7 +15,7 @@ from fomaj.errors import FomajError
 from fomaj.logic.alphabets import Alphabet
 from fomaj.logic.labels import LABEL_HEADER, label_value
 from fomaj.logic.quoting import quoted
-from fomaj.workbench.blocks import Block, Verdicts, Written
+from fomaj.workbench.blocks import Block, Listed, Verdicts
 from fomaj.workbench.datasets import LABELS_FILE, STRINGS_FILE, as_cell
 from fomaj.workbench.display import counted
 from fomaj.workbench.lines import every_line, name_of_file, whole_text
@@ -101,7 +101,7 @@ def _inside(path: str, file: str) -> str:
     return inner
 
 
-def _strings_in(path: str, alphabet: Alphabet, options: TableOptions) -> Written:
+def _strings_in(path: str, alphabet: Alphabet, options: TableOptions) -> Listed:
     path = _inside(path, STRINGS_FILE)
     text, name = whole_text(path), name_of_file(path)
     if is_data_set(path) or options.string_column is not None:
@@ -119,12 +119,12 @@ def _has_no_space(alphabet: Alphabet) -> bool:
     return alphabet.letters is not None and not re.search(r"\s", "".join(alphabet.letters))
 
 
-def _as_letters(block: Written, alphabet: Alphabet) -> Written:
+def _as_letters(block: Listed, alphabet: Alphabet) -> Listed:
     """Spaces in a file do not make tokens of letters, which a regular expression would see with spaces between."""
     return replace(block, tokens=alphabet.tokens or any(len(letter) != 1 for letter in block.letters))
 
 
-def _strings_of_sheet(sheet: Sheet, alphabet: Alphabet) -> Written:
+def _strings_of_sheet(sheet: Sheet, alphabet: Alphabet) -> Listed:
     cells = sheet.cells(sheet.string_column())
     if not sheet.is_json:
         cells = _unmarked([cell.strip() for cell in cells] if _has_no_space(alphabet) else cells, alphabet)

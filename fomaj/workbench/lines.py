@@ -17,12 +17,13 @@ from fomaj.errors import FomajError, LimitError
 from fomaj.logic.alphabets import Alphabet, composed
 from fomaj.logic.labels import ROWS_JUDGED
 from fomaj.logic.quoting import text_of, visible
-from fomaj.workbench.blocks import String, Written
+from fomaj.workbench.blocks import Listed, String
 from fomaj.workbench.display import counted
 from fomaj.workbench.spelling import Place, TableWatch, spell_letters, spell_lines
 
 EMPTY = '""'
 _BYTES_AT_ONCE = 1 << 20
+_LETTERS_JUDGED = 1 << 22  # in search of a table
 _EMPTY_LINE = re.compile(f"^{EMPTY}$", re.MULTILINE)
 _EMPTY_AMID_SPACES = re.compile(f"^ *{EMPTY} *$", re.MULTILINE)
 _LIST_LINE = re.compile(r'^[^\0-\x7f]?(\[ *".*" *\]|\[\]) *$', re.MULTILINE)
@@ -57,12 +58,13 @@ def _spells_empty(alphabet: Alphabet) -> bool:
     return {'"', EMPTY}.isdisjoint(alphabet.letters or ())
 
 
-def read_lines(path: str, alphabet: Alphabet, remark: Callable[[str], None]) -> Iterator[Written]:
+def read_lines(path: str, alphabet: Alphabet, remark: Callable[[str], None]) -> Iterator[Listed]:
     name = name_of_file(path)
     watch = TableWatch(name, alphabet)
     done = blanks = 0  # a blank line waits until a string follows it
     for text in _whole_lines(decode_stream(_chunks(path, name), name), name):
-        filled = len(text.rstrip(None if alphabet.tokens else "\n"))
+        blank = None if alphabet.tokens else "\n"
+        filled = len(text) - 1 if text[-2:].rstrip(blank) else len(text.rstrip(blank))  # the second makes a copy
         end = text.index("\n", filled) + 1 if filled else 0
         if end:
             lines = "\n" * blanks + text[:end]
@@ -91,7 +93,7 @@ def whole_text(path: str) -> str:
     return "".join(pieces)
 
 
-def every_line(text: str, name: str, alphabet: Alphabet) -> Written:
+def every_line(text: str, name: str, alphabet: Alphabet) -> Listed:
     """The strings of a file that has labels beside it. There a blank line at the end counts too."""
     if not text:
         raise FomajError(f"{name} holds no strings")
@@ -99,15 +101,15 @@ def every_line(text: str, name: str, alphabet: Alphabet) -> Written:
     return _watched_block(alphabet, lines, partial(_place, name, 0), TableWatch(name, alphabet))
 
 
-def _watched_block(alphabet: Alphabet, lines: str, place: Place, watch: TableWatch) -> Written:
-    if EMPTY in lines and _spells_empty(alphabet):
+def _watched_block(alphabet: Alphabet, lines: str, place: Place, watch: TableWatch) -> Listed:
+    if '"' in lines and EMPTY in lines and _spells_empty(alphabet):
         lines = (_EMPTY_AMID_SPACES if alphabet.tokens else _EMPTY_LINE).sub("", lines)
-    first = lines.split("\n", ROWS_JUDGED)[:-1] if watch.is_watching else []
+    first = lines[:_LETTERS_JUDGED].split("\n", ROWS_JUDGED)[:-1] if watch.is_watching else []
     with watch.reading([line for line in first if _listed(alphabet, line) is None]):
         return _block(alphabet, lines, place)
 
 
-def _block(alphabet: Alphabet, text: str, place: Place) -> Written:
+def _block(alphabet: Alphabet, text: str, place: Place) -> Listed:
     may_have_lists = alphabet.letters is not None and "[" in text and ('"' in text or not _spells_empty(alphabet))
     if not (may_have_lists and _LIST_LINE.search(text)):
         return spell_lines(alphabet, text, place)
@@ -144,16 +146,19 @@ def _chunks(path: str, name: str) -> Iterator[bytes]:
 
 
 def _whole_lines(pieces: Iterator[str], name: str) -> Iterator[str]:
-    """The same text, in pieces that end in a line feed."""
+    """The same text, in pieces that end in a line feed. A long line comes alone, so that it is seldom copied."""
     waiting: list[str] = []
     length = 0
     for piece in pieces:
-        lines, newline, rest = piece.rpartition("\n")
-        if newline:
-            yield "".join([*waiting, lines, newline])
-            waiting, length = [], 0
+        rest = piece
+        for cut in (str.rpartition,) if length < _BYTES_AT_ONCE else (str.partition, str.rpartition):
+            if "\n" in rest:
+                lines, newline, rest = cut(rest, "\n")
+                lines, waiting, length = "".join([*waiting, lines, newline]), [], 0
+                yield lines
         waiting.append(rest)
         if (length := length + len(rest)) > MAX_TEXT_BYTES:
             raise LimitError(f"{name} has a line longer than the limit of {MAX_TEXT_BYTES:,} characters")
     if length:
-        yield "".join([*waiting, "\n"])
+        lines, waiting = "".join([*waiting, "\n"]), []
+        yield lines

@@ -31,11 +31,7 @@ class Pace:
     def parts(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
             # The engine makes the strings of a run itself, and the others take memory.
-            most = (
-                _MOST_STRINGS
-                if isinstance(block, Consecutive)
-                else min(_MOST_STRINGS, _MOST_LETTERS // (block.length + 1))
-            )
+            most = _MOST_STRINGS if isinstance(block, Consecutive) else min(_MOST_STRINGS, block.fitting(_MOST_LETTERS))
             start = 0
             while start < block.count:
                 count = min(max(min(self.size, most), self.least), block.count - start)

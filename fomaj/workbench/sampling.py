@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from fomaj._codes import code_type
 from fomaj.errors import FomajError, LimitError
 from fomaj.reasoning.auditing import require_agreement
 from fomaj.reasoning.budget import SECONDS, Budget, Report
@@ -17,7 +18,7 @@ from fomaj.reasoning.findings import Word
 from fomaj.reasoning.sampling import ACCEPTED, KINDS, MIXED, drawn_words
 from fomaj.workbench import datasets
 from fomaj.workbench.amounts import Lengths, range_of_lengths, require_count
-from fomaj.workbench.blocks import String, Written, code_type
+from fomaj.workbench.blocks import String, Written
 from fomaj.workbench.subjects import Subject
 
 MAX_SAMPLED_LENGTH = 100_000

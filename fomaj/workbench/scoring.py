@@ -15,7 +15,7 @@ from fomaj.errors import FomajError, no_truth_value
 from fomaj.logic.alphabets import Alphabet
 from fomaj.logic.quoting import visible
 from fomaj.workbench.amounts import Lengths, require_count
-from fomaj.workbench.blocks import Block, Codes, Verdicts, Written
+from fomaj.workbench.blocks import Block, Codes, Listed, Verdicts
 from fomaj.workbench.display import counted, percentage, quantity, table
 from fomaj.workbench.forecast import Warn, forewarned
 from fomaj.workbench.labelled import with_labels, without_labels
@@ -262,7 +262,7 @@ class _Marks:
         is_unclear[list(doubts)] = True
         kinds = (expected, expected & is_right, ~expected, ~expected & is_right, is_unclear)
         lengths: Codes
-        if isinstance(part, Written):
+        if isinstance(part, Listed):
             present, which = np.unique(lengths := np.diff(part.starts), return_inverse=True)
             counts = np.array([np.bincount(which[kind], minlength=len(present)) for kind in kinds]).T
             for length, own in zip(present.tolist(), counts, strict=True):

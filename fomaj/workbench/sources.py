@@ -17,6 +17,7 @@ from fomaj.workbench.spelling import TableWatch, spell_letters, spell_texts, spe
 
 MAX_SWEPT_LENGTH = 100_000
 MAX_DRAWN_LENGTH = 1 << 30
+_STRING_TYPES = (str, list, tuple)
 
 Declared = Sequence[str] | None  # the letters of an alphabet, if there is one
 
@@ -83,7 +84,7 @@ def _some(strings: Iterator[Any], place: Callable[[int], str]) -> list[Any]:
     batch: list[Any] = []
     letters = 0
     for string in strings:
-        if not isinstance(string, str | list | tuple):
+        if not isinstance(string, _STRING_TYPES):
             raise FomajError(f"{place(len(batch))} is of type {type(string).__name__}, not a str or a list of tokens")
         batch.append(string)
         if (letters := letters + len(string) + 1) > LETTERS_AT_ONCE:

@@ -8,52 +8,50 @@ from itertools import chain
 
 import numpy as np
 
+from fomaj._codes import ascii_letters, numbered, pieces
 from fomaj._wording import either
 from fomaj.errors import FomajError, warn
 from fomaj.logic.alphabets import QUOTES, Alphabet, String
 from fomaj.logic.labels import ROWS_JUDGED, table_in, table_in_rows
 from fomaj.logic.quoting import named, quoted
-from fomaj.workbench.blocks import Block, Codes, Written, code_type
+from fomaj.workbench.blocks import AsciiText, Block, Codes, Listed, Written
 
 Place = Callable[[int], str]  # names a string, by its index, in an error
 
 
-def spell_texts(alphabet: Alphabet, texts: Sequence[str], place: Place) -> Written:
-    return spell_letters(alphabet, list(map(alphabet.split, texts)), alphabet.tokens, place)
+def spell_texts(alphabet: Alphabet, texts: Sequence[str], place: Place) -> Listed:
+    if alphabet.tokens or not all(map(str.isascii, texts)):
+        return spell_letters(alphabet, list(map(alphabet.split, texts)), alphabet.tokens, place)
+    return _checked(alphabet, _of_text("".join(texts), _starts(texts)), place)
 
 
-def spell_lines(alphabet: Alphabet, text: str, place: Place) -> Written:
+def spell_lines(alphabet: Alphabet, text: str, place: Place) -> Listed:
     """The strings of a text in which each one ends in a line feed. As a rule, no step is taken once for each line."""
-    if text.isascii() and not alphabet.tokens:
-        return _checked(alphabet, _ascii_lines(text.encode()), place)
     if not unicodedata.is_normalized("NFC", text):
         return spell_texts(alphabet, text.split("\n")[:-1], place)
-    if alphabet.tokens:
-        letters, codes = _code_tokens(re.findall(f"{alphabet.token_pattern.pattern}|\n", text))
-    else:
-        letters, codes = _code_characters(_points(text))
-    line_feed = letters.index("\n")
-    ends = np.flatnonzero(is_end := codes == line_feed)
+    if not alphabet.tokens:
+        ends = np.concatenate([at + np.flatnonzero(points == ord("\n")) for at, points in pieces(text)])
+        joined = text[:-1] if len(ends) == 1 else text.replace("\n", "")  # which looks through it all again
+        return _checked(alphabet, _of_text(joined, _starts_without(ends)), place)
+    met, codes = numbered(re.findall(f"{alphabet.token_pattern.pattern}|\n", text))
+    starts = _starts_without(np.flatnonzero(is_end := codes == met["\n"]))
     codes = codes[~is_end]
-    codes -= codes > line_feed
-    starts = np.concatenate(([0], ends - np.arange(len(ends))))
-    letters = letters[:line_feed] + letters[line_feed + 1 :]
-    return _checked(alphabet, Written.of(letters, alphabet.tokens, codes, starts), place)
+    codes -= codes > met["\n"]
+    return _checked(alphabet, Written.of(tuple(one for one in met if one != "\n"), True, codes, starts), place)
 
 
-def _ascii_lines(text: bytes) -> Written:
-    """`translate` takes a byte for a byte, where NumPy would widen each one to an index."""
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    met, rest = set(b"\n"), text
-    while rest:
-        met.update(rest[:4096])
-        rest = rest.translate(None, bytes(met))
-    points = bytes(sorted(met - {ord("\n")}))
-    codes = np.frombuffer(text.translate(bytes.maketrans(points, bytes(range(len(points)))), b"\n"), np.uint8)
-    return Written.of(tuple(points.decode()), False, codes, np.concatenate(([0], ends - np.arange(len(ends)))))
+def _starts_without(line_feeds: Codes) -> Codes:
+    return np.concatenate(([0], line_feeds - np.arange(len(line_feeds))))
 
 
-def spell_tokens(alphabet: Alphabet, strings: Sequence[Sequence[str]], place: Place) -> Written:
+def _of_text(text: str, starts: Codes) -> Listed:
+    if text.isascii():
+        return AsciiText.of(ascii_letters(text), False, text, starts)
+    met, codes = numbered(text)
+    return Written.of(tuple(met), False, codes, starts)
+
+
+def spell_tokens(alphabet: Alphabet, strings: Sequence[Sequence[str]], place: Place) -> Listed:
     """Strings that the caller has split."""
     for index, string in enumerate(strings):
         if not all(isinstance(letter, str) and letter for letter in string):
@@ -61,41 +59,28 @@ def spell_tokens(alphabet: Alphabet, strings: Sequence[Sequence[str]], place: Pl
     return spell_letters(alphabet, [list(map(alphabet.normal, string)) for string in strings], True, place)
 
 
-def spell_letters(alphabet: Alphabet, strings: Sequence[Sequence[str]], tokens: bool, place: Place) -> Written:
+def spell_letters(alphabet: Alphabet, strings: Sequence[Sequence[str]], tokens: bool, place: Place) -> Listed:
     """Strings whose letters are in their normal form."""
     if not tokens and all(isinstance(string, str) for string in strings):
-        letters, codes = _code_characters(_points("".join(map(str, strings))))
-    else:
-        letters, codes = _code_tokens(list(chain.from_iterable(strings)))
-    return _checked(alphabet, Written.of(letters, tokens, codes, _starts(strings)), place)
+        return _checked(alphabet, _of_text("".join(map(str, strings)), _starts(strings)), place)
+    met, codes = numbered(list(chain.from_iterable(strings)))
+    return _checked(alphabet, Written.of(tuple(met), tokens, codes, _starts(strings)), place)
 
 
-def _checked(alphabet: Alphabet, block: Written, place: Place) -> Written:
+def _checked(alphabet: Alphabet, block: Listed, place: Place) -> Listed:
     if alphabet.letters is None:
         foreign = np.array([_is_undecoded(letter) for letter in block.letters], bool)
     else:
         foreign = np.array([not alphabet.allows([letter]) for letter in block.letters], bool)
     if not foreign.any():
         return block
-    at = int(foreign[block.codes].argmax())
+    codes = block.written().codes
+    at = int(foreign[codes].argmax())
     index = int(np.searchsorted(block.starts, at, "right")) - 1
-    letter, position = block.letters[block.codes[at]], at - int(block.starts[index])
+    letter, position = block.letters[codes[at]], at - int(block.starts[index])
     if _is_undecoded(letter):
         raise FomajError(f"{place(index)}: position {position} is not UTF-8 text")
     raise FomajError(f"{place(index)}: {alphabet.refusal(letter, position)}")
-
-
-def _code_characters(points: Codes) -> tuple[tuple[str, ...], Codes]:
-    """The letters that occur, and the place among them of each one in turn."""
-    present = np.zeros(int(points.max(initial=0)) + 1, bool)
-    present[points] = True
-    letters = tuple(map(chr, np.flatnonzero(present)))
-    return letters, (np.cumsum(present) - 1).astype(code_type(len(letters)))[points]
-
-
-def _code_tokens(tokens: list[str]) -> tuple[tuple[str, ...], Codes]:
-    places = {letter: code for code, letter in enumerate(dict.fromkeys(tokens))}
-    return tuple(places), np.fromiter(map(places.__getitem__, tokens), code_type(len(places)), len(tokens))
 
 
 def _starts(strings: Sequence[Sequence[str]]) -> Codes:
@@ -105,12 +90,6 @@ def _starts(strings: Sequence[Sequence[str]]) -> Codes:
 def _is_undecoded(letter: str) -> bool:
     """Python turns the bytes of an argument that are not UTF-8 into lone surrogates."""
     return any("\ud800" <= character <= "\udfff" for character in letter)
-
-
-def _points(text: str) -> Codes:
-    if text.isascii():
-        return np.frombuffer(text.encode(), np.uint8)
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
 class TableWatch:

@@ -1,39 +1,49 @@
 ; Testing the letters of a string, and running a sentence on many strings.
 
 declare void @forget(ptr)
+declare i64 @llvm.vector.reduce.or.v16i64(<16 x i64>)
+declare <128 x i8> @llvm.usub.sat.v128i8(<128 x i8>, <128 x i8>)
+declare <128 x i8> @llvm.umin.v128i8(<128 x i8>, <128 x i8>)
 
-; How many bytes, in whole blocks of 64, come before the first block with a byte that is not among the `allowed`.
-define i64 @familiar(ptr %bytes, i64 %length, ptr %allowed, i64 %count) {
+; How many bytes, in whole blocks of 128, come before the first block with a byte outside all of `count` >= 1 ranges.
+; A range is two bytes: its least value, and how far its greatest is above that.
+define i64 @familiar(ptr %bytes, i64 %length, ptr %ranges, i64 %count) {
 start:
   br label %test
 test:
   %i = phi i64 [0, %start], [%i.next, %judge]
-  %i.next = add i64 %i, 64
+  %i.next = add i64 %i, 128
   %whole = icmp sle i64 %i.next, %length
   br i1 %whole, label %read, label %end
 read:
   %block.at = getelementptr i8, ptr %bytes, i64 %i
-  %block = load <64 x i8>, ptr %block.at, align 1
+  %block = load <128 x i8>, ptr %block.at, align 1
   br label %match
 match:
   %j = phi i64 [0, %read], [%j.next, %match]
-  %seen = phi i64 [0, %read], [%seen.next, %match]
-  %letter.at = getelementptr i8, ptr %allowed, i64 %j
-  %letter = load i8, ptr %letter.at
-  %one = insertelement <64 x i8> poison, i8 %letter, i64 0
-  %all = shufflevector <64 x i8> %one, <64 x i8> poison, <64 x i32> zeroinitializer
-  %equal = icmp eq <64 x i8> %block, %all
-  %bits = bitcast <64 x i1> %equal to i64
-  %seen.next = or i64 %seen, %bits
+  %excess = phi <128 x i8> [splat (i8 1), %read], [%excess.next, %match]
+  %low.at = getelementptr [2 x i8], ptr %ranges, i64 %j, i64 0
+  %span.at = getelementptr [2 x i8], ptr %ranges, i64 %j, i64 1
+  %low = load <1 x i8>, ptr %low.at
+  %span = load <1 x i8>, ptr %span.at
+  %lows = shufflevector <1 x i8> %low, <1 x i8> poison, <128 x i32> zeroinitializer
+  %spans = shufflevector <1 x i8> %span, <1 x i8> poison, <128 x i32> zeroinitializer
+  %above = sub <128 x i8> %block, %lows
+  %beyond = call <128 x i8> @llvm.usub.sat.v128i8(<128 x i8> %above, <128 x i8> %spans)
+  %excess.next = call <128 x i8> @llvm.umin.v128i8(<128 x i8> %excess, <128 x i8> %beyond)
   %j.next = add i64 %j, 1
   %more = icmp slt i64 %j.next, %count
-  br i1 %more, label %match, label %judge
+  br i1 %more, label %match, label %judge, !llvm.loop !0
 judge:
-  %known = icmp eq i64 %seen.next, -1
+  %words = bitcast <128 x i8> %excess.next to <16 x i64>
+  %any = call i64 @llvm.vector.reduce.or.v16i64(<16 x i64> %words)
+  %known = icmp eq i64 %any, 0
   br i1 %known, label %test, label %end
 end:
   ret i64 %i
 }
+
+!0 = distinct !{!0, !{!"llvm.loop.unroll.disable"}}
 
 ; The verdict of a sentence on the context's string, as a byte. Gives the status.
 define internal i32 @judge(ptr %context, ptr %sentence, ptr %verdict) alwaysinline {
@@ -63,16 +73,23 @@ stop:
   ret i32 1
 }
 
-; Verdicts on `count` >= 1 strings of the context's length, which begin at these addresses.
-define i32 @each(ptr %context, ptr %sentence, ptr %verdicts, i64 %count, ptr %addresses) {
+; Verdicts on `count` >= 1 strings. Each has a row: the address of its letters, its length, and its settings.
+define i32 @each(ptr %context, ptr %sentence, ptr %verdicts, i64 %count, ptr %rows) {
 start:
+  %length.at = getelementptr %Context, ptr %context, i32 0, i32 5
+  %settings.at = getelementptr %Context, ptr %context, i32 0, i32 8
   %letters.at = getelementptr %Context, ptr %context, i32 0, i32 6
   br label %run
 run:
   %i = phi i64 [0, %start], [%i.next, %next]
-  %address.at = getelementptr ptr, ptr %addresses, i64 %i
-  %address = load ptr, ptr %address.at
-  store ptr %address, ptr %letters.at
+  %row.at = getelementptr {ptr, i64, ptr}, ptr %rows, i64 %i
+  %row = load {ptr, i64, ptr}, ptr %row.at
+  %letters = extractvalue {ptr, i64, ptr} %row, 0
+  %length = extractvalue {ptr, i64, ptr} %row, 1
+  %settings = extractvalue {ptr, i64, ptr} %row, 2
+  store ptr %letters, ptr %letters.at
+  store i64 %length, ptr %length.at
+  store ptr %settings, ptr %settings.at
   %verdict = getelementptr i8, ptr %verdicts, i64 %i
   %status = call i32 @judge(ptr %context, ptr %sentence, ptr %verdict)
   %fine = icmp eq i32 %status, 0
