@@ -1,9 +1,8 @@
 """One head, from its queries, keys and values. Positions with the same scores share their work."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, assert_never
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, assert_never
 
 from gmpy2 import mpq
 
@@ -29,8 +28,7 @@ def seen_from(visible: Visibility, i: int, keys: int) -> range:
             assert_never(visible.mask)
 
 
-@dataclass(frozen=True)
-class HeadRun:
+class HeadRun(NamedTuple):
     """The last three have a row for each query or one for all, and likewise a column for each key or one."""
 
     system: System
@@ -45,11 +43,6 @@ class HeadRun:
     def outputs(self, queries: list[Row], first: int, advance: Advance) -> list[Row]:
         """The output for each query. The first one is at the position `first`."""
         system = self.system
-        extras = filter(None, (self.scale, self.bias, self.allowed))
-        may_share = self.head.visible.window is None and all(len(extra) == 1 for extra in extras)
-        groups: dict[Hashable, list[int]] = defaultdict(list)
-        for r, query in enumerate(queries):
-            groups[system.identity(query) if may_share else r].append(r)
         first_with: dict[Hashable, int] = {}
         twin = [first_with.setdefault(system.identity(key), j) for j, key in enumerate(self.keys)]
         # Constructed models leave most coordinates of a value at zero.
@@ -57,18 +50,29 @@ class HeadRun:
             c: column for c, column in enumerate(zip(*self.values, strict=True)) if not all(map(system.is_zero, column))
         }
         weigh = self._softmax if self.head.kind == "softmax" else self._hard
-        outputs = {}
-        for group in groups.values():
-            views = {r: self._attended(r, first + r) for r in group}
-            order = max(views.values(), key=len)
+        outputs = [[system.zero] * self.width for _ in queries]
+        for group in self._alike(queries):
+            views = [self._attended(r, first + r) for r in group]
+            order = max(views, key=len)
             scores = self._scores(group[0], queries[group[0]], order, twin)
-            lengths = sorted({len(view) for view in views.values()} - {0})
+            lengths = sorted({*map(len, views)} - {0})
             by_length = dict(zip(lengths, weigh(scores, order, lengths, columns), strict=True))
-            for r, view in views.items():
-                found = by_length.get(len(view), {})
-                outputs[r] = [found.get(c, system.zero) for c in range(self.width)]
+            for r, view in zip(group, views, strict=True):
+                for c, entry in by_length[len(view)].items() if view else ():
+                    outputs[r][c] = entry
             advance(len(group) * len(self.keys) * (len(queries[0]) + self.width))
-        return [outputs[r] for r in range(len(queries))]
+        return outputs
+
+    def _alike(self, queries: list[Row]) -> Iterable[list[int]]:
+        """The queries, in groups that have the same scores."""
+        if len(queries) == 1:
+            return [[0]]
+        extras = filter(None, (self.scale, self.bias, self.allowed))
+        may_share = self.head.visible.window is None and all(len(extra) == 1 for extra in extras)
+        groups: dict[Hashable, list[int]] = defaultdict(list)
+        for r, query in enumerate(queries):
+            groups[self.system.identity(query) if may_share else r].append(r)
+        return groups.values()
 
     def _attended(self, r: int, i: int) -> Sequence[int]:
         seen = seen_from(self.head.visible, i, len(self.keys))

@@ -1,9 +1,8 @@
 """gmpy2 and Arb keep their settings in global contexts. The caller's must not change a value, nor ours theirs."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TypeAlias
+from collections.abc import Callable
+from typing import TypeAlias, TypeVar
 
 import flint
 import gmpy2
@@ -12,6 +11,7 @@ from fomaj.errors import FomajError
 from fomaj.transformer.direct.balls import arb_precision
 
 Report: TypeAlias = Callable[[int, int], None]
+Outcome = TypeVar("Outcome")
 
 
 def require_sound_gmpy2() -> None:
@@ -23,26 +23,23 @@ def require_sound_gmpy2() -> None:
         )
 
 
-@contextmanager
-def own_contexts(progress: Report | None) -> Iterator[Report | None]:
-    """Puts gmpy2 at its defaults, and gives `progress` in a form that runs under the caller's settings."""
+def in_own_contexts(work: Callable[[Report | None], Outcome], progress: Report | None) -> Outcome:
+    """Works with gmpy2 at its defaults. `progress` is handed on in a form that runs under the caller's settings."""
     callers, callers_bits = gmpy2.get_context(), flint.ctx.prec
 
     def report(done: int, total: int) -> None:
         assert progress is not None
-        with _gmpy2_context(callers), arb_precision(callers_bits):
-            progress(done, total)
+        with arb_precision(callers_bits):
+            _in_context(callers, progress, done, total)
 
-    with _gmpy2_context(gmpy2.context()):
-        yield None if progress is None else report
+    return _in_context(gmpy2.context(), work, None if progress is None else report)
 
 
-@contextmanager
-def _gmpy2_context(context: gmpy2.context) -> Iterator[None]:
+def _in_context(context: gmpy2.context, call: Callable[..., Outcome], *arguments: object) -> Outcome:
     """`with context` cannot enter one that the caller is already inside."""
     before = gmpy2.get_context()
     gmpy2.set_context(context)
     try:
-        yield
+        return call(*arguments)
     finally:
         gmpy2.set_context(before)

@@ -8,10 +8,10 @@ from typing import assert_never
 from fomaj.errors import LimitError
 from fomaj.transformer.arithmetic import Arithmetic, ErrorBits, Exact, Precision, worded
 from fomaj.transformer.direct.balls import Balls, TooWide, arb_precision
-from fomaj.transformer.direct.contexts import Report, own_contexts, require_sound_gmpy2
+from fomaj.transformer.direct.contexts import Report, in_own_contexts, require_sound_gmpy2
 from fomaj.transformer.direct.floats import OUT_OF_RANGE, MpfrFloats, WideFloats
 from fomaj.transformer.direct.forward import Forward, NearTie, Schedule, Undefined
-from fomaj.transformer.direct.rationals import Rationals, as_function
+from fomaj.transformer.direct.rationals import Rationals, value_of
 from fomaj.transformer.direct.system import System
 from fomaj.transformer.direct.tensors import Array, mapped
 from fomaj.transformer.graph.operations import Element, Graph, GraphNode
@@ -36,7 +36,7 @@ class Evaluator:
     def __init__(self, graph: Graph, arithmetic: Arithmetic) -> None:
         require_sound_gmpy2()
         self.graph, self.arithmetic = graph, arithmetic
-        self._guards = [(as_function(guard.holds), guard.reason) for guard in graph.guards]
+        self._why_undefined = lru_cache(maxsize=64)(partial(_failed_guard, graph))
         self._schedule = lru_cache(maxsize=4)(partial(Schedule, graph))
         self._forward = lru_cache(maxsize=16)(_new_forward)
 
@@ -47,13 +47,12 @@ class Evaluator:
 
         `progress` is told the multiply-adds done and to do. It starts again if the pass must.
         """
-        lengths = {"n": len(letters), "N": len(letters) + self.graph.markers}
-        with own_contexts(progress) as report:
-            for holds, reason in self._guards:
-                if not holds(lengths):
-                    return Evaluation(None, None, reason.replace("{N}", str(lengths["N"])))
-            schedule = self._schedule(tuple(nodes))
-            return self._in_arithmetic(partial(_outcome, schedule, [*map(int, letters)], report), len(letters))
+        return in_own_contexts(partial(self._evaluate, [*map(int, letters)], tuple(nodes)), progress)
+
+    def _evaluate(self, letters: list[int], nodes: tuple[GraphNode, ...], progress: Report | None) -> Evaluation:
+        if (reason := self._why_undefined(len(letters))) is not None:
+            return Evaluation(None, None, reason)
+        return self._in_arithmetic(partial(_outcome, self._schedule(nodes), letters, progress), len(letters))
 
     def _in_arithmetic(self, outcome: Callable[[Forward], Evaluation], n: int) -> Evaluation:
         match self.arithmetic:
@@ -85,6 +84,12 @@ class Evaluator:
         return bits
 
 
+def _failed_guard(graph: Graph, n: int) -> str | None:
+    lengths = {"n": n, "N": n + graph.markers}
+    reasons = (guard.reason for guard in graph.guards if not value_of(guard.holds, lengths))
+    return next((reason.replace("{N}", str(lengths["N"])) for reason in reasons), None)
+
+
 def _new_forward(system: Callable[..., System], *arguments: int, arb_bits: int = 0) -> Forward:
     """`arb_bits` only keeps the balls of different precisions apart in the cache."""
     return Forward(system(*arguments))
@@ -96,7 +101,7 @@ def _outcome(schedule: Schedule, letters: list[int], progress: Report | None, fo
     except Undefined as failure:
         return Evaluation(None, None, str(failure))
     graph, export = schedule.graph, forward.system.export
-    outputs = tuple(tuple(map(export, row)) for row in tensors[graph.outputs].tolist())
+    outputs = tuple([tuple(map(export, row)) for row in tensors[graph.outputs].tolist()])
     value = None if graph.value is None else export(tensors[graph.value][0, 0])
 
     def exported(node: GraphNode) -> Array:

@@ -1,10 +1,10 @@
 """One string's pass over a graph: the order of the rules, the conditions, and what is kept and what is freed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -32,11 +32,26 @@ class Undefined(Exception):
     """A condition of the graph fails."""
 
 
+# A tensor that depends on no letter is kept for the next string: for one number of positions, or with None for all.
+_Key: TypeAlias = tuple[GraphNode, int | None]
+
+
+class _Task(NamedTuple):
+    """A node to compute, the conditions that can then be checked, and the tensors that are then no longer needed."""
+
+    node: GraphNode
+    shape: Sides
+    rule: Callable[..., Array]
+    key: _Key | None
+    conditions: list[op.Condition]
+    freed: list[GraphNode]
+
+
 @dataclass(frozen=True)
 class _Layout:
     """What follows from the number of positions."""
 
-    shapes: dict[GraphNode, Sides]
+    tasks: list[_Task]
     work: int
     notes: dict[GraphNode, Any]
 
@@ -47,23 +62,34 @@ class Schedule:
     def __init__(self, graph: Graph, wanted: Sequence[GraphNode] = ()) -> None:
         self.graph, self.wanted = graph, wanted
         roots = [*graph.roots, *wanted]
-        self.nodes = op.in_order(roots)
-        last_reader = {operand: node for node in self.nodes for operand in node.operands}
-        self.freed: dict[GraphNode, list[GraphNode]] = {node: [] for node in self.nodes}
+        self._nodes = op.in_order(roots)
+        self._reading = op.reading_letters(self._nodes)
+        last_reader = {operand: node for node in self._nodes for operand in node.operands}
+        self._freed: dict[GraphNode, list[GraphNode]] = {node: [] for node in self._nodes}
         for operand in last_reader.keys() - roots:
-            self.freed[last_reader[operand]].append(operand)
-        self.reads_letters: set[GraphNode] = set()
-        self.reads_length: set[GraphNode] = set()
-        for node in self.nodes:
-            if isinstance(node.operation, op.Letters) or not self.reads_letters.isdisjoint(node.operands):
-                self.reads_letters.add(node)
-            if not isinstance(node.operation, op.Stored | op.Pi):
-                self.reads_length.add(node)
+            self._freed[last_reader[operand]].append(operand)
+        # The conditions are checked in their own order, so that the first to fail gives the reason.
+        self._conditions: dict[GraphNode, list[op.Condition]] = {node: [] for node in self._nodes}
+        places, place = {node: at for at, node in enumerate(self._nodes)}, 0
+        for condition in graph.conditions:
+            place = max(place, places[condition.holds])
+            self._conditions[self._nodes[place]].append(condition)
         self.layout = lru_cache(_LENGTHS_KEPT)(self._layout)
 
     def _layout(self, positions: int) -> _Layout:
-        shapes = {node: tuple(side(positions) for side in node.shape) for node in self.nodes}
-        return _Layout(shapes, sum(_multiply_adds(node, shapes) for node in self.nodes), {})
+        shapes = {node: tuple(side(positions) for side in node.shape) for node in self._nodes}
+        tasks = [self._task(node, shapes[node], positions) for node in self._nodes]
+        return _Layout(tasks, sum(_multiply_adds(node, shapes) for node in self._nodes), {})
+
+    def _task(self, node: GraphNode, shape: Sides, positions: int) -> _Task:
+        rule = _no_entries if 0 in shape else RULES[type(node.operation)]
+        is_constant = isinstance(node.operation, op.Stored | op.Pi)
+        key = None if node in self._reading else (node, None if is_constant else positions)
+        return _Task(node, shape, rule, key, self._conditions[node], self._freed[node])
+
+
+def _no_entries(_: op.Operation, step: Step, *operands: Array) -> Array:
+    return np.empty(step.shape, step.dtype)
 
 
 def _multiply_adds(node: GraphNode, shapes: dict[GraphNode, Sides]) -> int:
@@ -76,7 +102,7 @@ def _multiply_adds(node: GraphNode, shapes: dict[GraphNode, Sides]) -> int:
     return 0
 
 
-_Computed: TypeAlias = tuple[Array, list[NearTie]]
+_Computed: TypeAlias = tuple[Array, tuple[NearTie, ...]]
 
 
 class Forward:
@@ -84,7 +110,7 @@ class Forward:
 
     def __init__(self, system: System) -> None:
         self.system, self._numbers = system, Numbers(system)
-        self._kept: dict[tuple[GraphNode, int | None], _Computed] = {}
+        self._kept: dict[_Key, _Computed] = {}
         self._entries_kept = 0
 
     def run(
@@ -104,43 +130,34 @@ class Forward:
         step = Step(self._numbers, self.system, letters, positions, advance, graph.outputs, (), layout.notes)
         tensors: dict[GraphNode, Array] = {}
         near_ties: list[NearTie] = []
-        unchecked = [*reversed(graph.conditions)]
-        self.system.near_ties.clear()
-        for node in schedule.nodes:
-            step.node, step.shape = node, layout.shapes[node]
-            if node in schedule.reads_letters:
-                tensors[node], ties = self._computed(step, tensors)
+        noted = self.system.near_ties
+        noted.clear()
+        for node, shape, rule, key, conditions, freed in layout.tasks:
+            if key and (kept := self._kept.get(key)):
+                tensors[node], ties = kept
             else:
-                key = node, positions if node in schedule.reads_length else None
-                tensors[node], ties = self._kept.get(key) or self._keep(key, self._computed(step, tensors))
+                step.node, step.shape, ties = node, shape, ()
+                tensors[node] = rule(node.operation, step, *map(tensors.__getitem__, node.operands))
+                if noted:
+                    ties = tuple(NearTie(function, node.place) for function in dict.fromkeys(noted))
+                    noted.clear()
+                if key:
+                    self._keep(key, (tensors[node], ties))
             near_ties += ties
-            while unchecked and unchecked[-1].holds in tensors:
-                condition = unchecked.pop()
+            for condition in conditions:
                 _require(condition, tensors[condition.holds])
-            for operand in schedule.freed[node]:
+            for operand in freed:
                 del tensors[operand]
         if done < layout.work:  # that of the tensors which were kept
             advance(layout.work - done)
         return {node: step.scalars(own) for node, own in tensors.items()}, [*dict.fromkeys(near_ties)]
 
-    def _computed(self, step: Step, tensors: dict[GraphNode, Array]) -> _Computed:
-        node, noted = step.node, self.system.near_ties
-        if 0 in step.shape:
-            return np.empty(step.shape, step.dtype), []
-        tensor = RULES[type(node.operation)](node.operation, step, *[tensors[own] for own in node.operands])
-        if not noted:
-            return tensor, []
-        ties = [NearTie(function, node.place) for function in dict.fromkeys(noted)]
-        noted.clear()
-        return tensor, ties
-
-    def _keep(self, key: tuple[GraphNode, int | None], computed: _Computed) -> _Computed:
+    def _keep(self, key: _Key, computed: _Computed) -> None:
         if (size := computed[0].size + 16) <= _ENTRIES_KEPT // 2:
             if self._entries_kept + size > _ENTRIES_KEPT:
                 self._kept, self._entries_kept = {}, 0
             self._kept[key] = computed
             self._entries_kept += size
-        return computed
 
 
 def _require(condition: op.Condition, holds: Array) -> None:

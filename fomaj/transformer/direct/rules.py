@@ -6,7 +6,7 @@ A rule is not called for a result that has no entries, but an operand may have n
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
-from itertools import accumulate, compress
+from itertools import accumulate, compress, product
 from typing import Any
 
 import numpy as np
@@ -184,13 +184,12 @@ def _attend(attend: op.Attend, step: Step, *operands: Array) -> Array:
     queries, keys, values, *others = map(step.scalars, operands)
     heads, first = step.shape[:-2], attend.first(step.positions)
     extras = {role: spread(own, heads + own.shape[-2:]) for role, own in zip(attend.extras, others, strict=True)}
-
-    def head(at: tuple[int, ...]) -> list[Row]:
+    rows: list[Row] = []
+    for at in product(*map(range, heads)):
         own = {role: extra[at].tolist() for role, extra in extras.items()}
         run = HeadRun(step.system, attend, keys[at].tolist(), values[at].tolist(), step.shape[-1], **own)
-        return run.outputs(queries[at].tolist(), first, step.advance)
-
-    return from_rows(step.shape, (row for at in (np.ndindex(heads) if heads else [()]) for row in head(at)))
+        rows += run.outputs(queries[at].tolist(), first, step.advance)
+    return from_rows(step.shape, rows)
 
 
 def _rearrange(rearrange: op.Rearrange, step: Step, x: Array) -> Array:
@@ -202,22 +201,22 @@ def _rearrange(rearrange: op.Rearrange, step: Step, x: Array) -> Array:
 
 
 def _concatenate(concatenate: op.Concatenate, step: Step, *parts: Array) -> Array:
-    if any(part.dtype.kind != "f" for part in parts):
+    if len({part.dtype.kind for part in parts}) > 1:
         parts = tuple(map(step.scalars, parts))
     return np.concatenate(parts, concatenate.axis)
 
 
 def _gather(gather: op.Gather, step: Step, table: Array, indices: Array) -> Array:
     rank, choices = indices.ndim, table.shape[gather.shared]
-    chosen = [k if 0 <= k < choices else -1 for k in indices.ravel().tolist()]
-    zero = filled((), [step.zero], step.dtype)
     if not choices:
-        return spread(zero, step.shape)
-    places = filled(indices.shape, chosen, np.intp)
+        return spread(filled((), [step.zero], step.dtype), step.shape)
+    chosen = [k if 0 <= k < choices else -1 for k in indices.ravel().tolist()]
+    places = np.array(chosen, np.intp).reshape(indices.shape)
     shared = np.indices(indices.shape, sparse=True)[: gather.shared] if gather.shared else ()
     found = picked(table, [*shared, places], rank)
     if -1 not in chosen:
         return found
+    zero = filled((), [step.zero], step.dtype)
     return np.where(places.reshape(indices.shape + (1,) * (found.ndim - rank)) < 0, zero, step.scalars(found))
 
 

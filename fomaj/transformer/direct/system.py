@@ -1,11 +1,10 @@
 """What the rules ask of a kind of number."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any, Literal, TypeAlias
-from weakref import WeakKeyDictionary
 
 from gmpy2 import mpq
 
@@ -18,6 +17,7 @@ Scalar: TypeAlias = Any
 Row: TypeAlias = list[Scalar]
 Advance: TypeAlias = Callable[[int], None]
 Weights: TypeAlias = Any  # a vector or matrix of a graph: an array, or tuples of fractions
+_SparseRow: TypeAlias = tuple[list[int], Row, Row]  # its columns, their weights, and its bias if it has one
 Transcendental: TypeAlias = Literal["exp", "log", "sin", "cos", "Phi", "tanh", "sigmoid"]
 
 # As objects, the weights of a larger matrix would take gigabytes, so its rows are converted as they are used.
@@ -35,7 +35,7 @@ class System(ABC):
     def __init__(self) -> None:
         self.near_ties: list[str] = []
         self._vectors: dict[int, tuple[Weights, Row]] = {}
-        self._matrices: WeakKeyDictionary[AffineMap, list[tuple[list[int], Row]]] = WeakKeyDictionary()
+        self._matrices: dict[AffineMap, list[_SparseRow]] = {}
 
     @abstractmethod
     def constant(self, value: mpq) -> Scalar: ...
@@ -108,17 +108,19 @@ class System(ABC):
     def affine(self, affine: AffineMap, rows: list[Row], advance: Advance) -> list[Row]:
         """The map applied to each of `rows`."""
         matrix: Weights = affine.weight
-        weights: Iterable[tuple[list[int], Row]] | None = self._matrices.get(affine)
+        weights: Iterable[_SparseRow] | None = self._matrices.get(affine)
         if weights is None:
-            weights = map(self.sparse, matrix)
+            weights = self._sparse_rows(matrix, [] if affine.bias is None else self.vector(affine.bias))
             if len(matrix) * len(rows[0]) <= LARGEST_KEPT:
                 weights = self._matrices[affine] = list(weights)
         outputs, work = [], len(rows) * len(rows[0])
-        bias = [] if affine.bias is None else self.vector(affine.bias)
-        for index, (columns, entries) in enumerate(weights):
-            outputs.append(self.outputs(columns, entries, bias[index : index + 1], rows))
+        for columns, entries, bias in weights:
+            outputs.append(self.outputs(columns, entries, bias, rows))
             advance(work)
         return [*map(list, zip(*outputs, strict=True))]
+
+    def _sparse_rows(self, matrix: Weights, bias: Row) -> Iterator[_SparseRow]:
+        return ((*self.sparse(weights), bias[index : index + 1]) for index, weights in enumerate(matrix))
 
     def sparse(self, weights: Weights) -> tuple[list[int], Row]:
         """The columns whose weight is not zero, and those weights."""

@@ -22,12 +22,12 @@ def filled(shape: Sides, entries: Iterable[Any], dtype: type = object) -> Array:
 
 
 def from_rows(shape: Sides, rows: Iterable[Iterable[Any]]) -> Array:
-    return filled(shape, chain.from_iterable(rows))
+    return np.fromiter(chain.from_iterable(rows), object, prod(shape)).reshape(shape)
 
 
 def rows_of(x: Array) -> list[list[Any]]:
     """Along the last axis."""
-    rows: list[list[Any]] = x.reshape(prod(x.shape[:-1]), x.shape[-1]).tolist()
+    rows: list[list[Any]] = (x if x.ndim == 2 else x.reshape(prod(x.shape[:-1]), x.shape[-1])).tolist()
     return rows
 
 
@@ -42,8 +42,12 @@ def mapped(function: Callable[..., Any], shape: Sides, operands: Sequence[Array]
 
 def picked(x: Array, places: Sequence[Array], rank: int) -> Array:
     """`x[places]`, where the places have `rank` axes. It is an array even if that is none."""
-    found: Array = x[np.newaxis][(np.zeros((1,) * (rank + 1), np.intp), *places)]
-    return found[0, ...]
+    found: Array
+    if rank and places:
+        found = x[(*places,)]
+    else:
+        found = x[np.newaxis][(np.zeros((1,) * (rank + 1), np.intp), *places)][0, ...]
+    return found
 
 
 def index_values(term: IndexTerm, shape: Sides, positions: int, dtype: type = np.intp) -> Array:

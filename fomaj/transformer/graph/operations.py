@@ -317,3 +317,12 @@ def in_order(roots: Iterable[GraphNode]) -> tuple[GraphNode, ...]:
         else:
             done[pending.pop()] = None
     return tuple(done)
+
+
+def reading_letters(nodes: Iterable[GraphNode]) -> set[GraphNode]:
+    """Those that depend on the letters, of nodes that come each after its operands."""
+    found: set[GraphNode] = set()
+    for node in nodes:
+        if isinstance(node.operation, Letters) or not found.isdisjoint(node.operands):
+            found.add(node)
+    return found

@@ -49,7 +49,7 @@ class Body:
         self.views: dict[str, str] = {}
         self._graph, self._draft, self._script = graph, draft, draft.script
         self._uses = Counter([*graph.roots, *(operand for node in graph.nodes for operand in node.operands)])
-        self._reading = _reading_letters(graph)
+        self._reading = op.reading_letters(graph.nodes)
         self._feeding = {x for node in graph.nodes if self._is_for_each_string(node) for x in node.operands}
         self._unnamed_work: dict[GraphNode, Size] = {}
         self._done: set[GraphNode] = set()
@@ -127,11 +127,3 @@ class Body:
     def _is_for_each_string(self, node: GraphNode) -> bool:
         """Moving entries again costs less than a definition does."""
         return node in self._reading or isinstance(node.operation, op.Rearrange)
-
-
-def _reading_letters(graph: op.Graph) -> set[GraphNode]:
-    found: set[GraphNode] = set()
-    for node in graph.nodes:
-        if isinstance(node.operation, op.Letters) or not found.isdisjoint(node.operands):
-            found.add(node)
-    return found
