@@ -102,7 +102,10 @@ def _outcome(schedule: Schedule, letters: list[int], progress: Report | None, fo
         return Evaluation(None, None, str(failure))
     graph, export = schedule.graph, forward.system.export
     outputs = tuple([tuple(map(export, row)) for row in tensors[graph.outputs].tolist()])
-    value = None if graph.value is None else export(tensors[graph.value][0, 0])
+    if graph.value is graph.outputs:
+        value: Value | None = outputs[0][0]
+    else:
+        value = None if graph.value is None else export(tensors[graph.value][0, 0])
 
     def exported(node: GraphNode) -> Array:
         x = tensors[node]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate, compress, product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from fomaj.transformer.graph.operations import Element, Function
 from fomaj.transformer.spec.expressions import Apply, Expression, variables
 
 _ROUNDED_AT_ONCE = 1 << 12  # a larger constant is rounded only where it is read
+_SMALL_TENSOR = 1 << 9  # for one of these, it is noted where each entry comes from
 
 
 def _letters(_: op.Letters, step: Step) -> Array:
@@ -193,11 +195,16 @@ def _attend(attend: op.Attend, step: Step, *operands: Array) -> Array:
 
 
 def _rearrange(rearrange: op.Rearrange, step: Step, x: Array) -> Array:
-    if (places := step.notes.get(step.node)) is None:
+    def moved(entries: Array) -> Array:
         places = [index_values(term, step.shape, step.positions) for term in rearrange.indices]
-        if sum(own.size for own in places) <= _ROUNDED_AT_ONCE:
-            step.notes[step.node] = places
-    return spread(picked(x, places, len(step.shape)), step.shape)
+        return spread(picked(entries, places, len(step.shape)), step.shape)
+
+    if (sources := step.notes.get(step.node)) is None:
+        if not step.shape or max(x.size, prod(step.shape)) > _SMALL_TENSOR:
+            return moved(x)
+        sources = step.notes[step.node] = moved(np.arange(x.size).reshape(x.shape))
+    found: Array = x.take(sources)
+    return found
 
 
 def _concatenate(concatenate: op.Concatenate, step: Step, *parts: Array) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from math import prod
-from typing import Any, TypeAlias, assert_never
+from typing import Any, TypeAlias, assert_never, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,12 +42,9 @@ def mapped(function: Callable[..., Any], shape: Sides, operands: Sequence[Array]
 
 def picked(x: Array, places: Sequence[Array], rank: int) -> Array:
     """`x[places]`, where the places have `rank` axes. It is an array even if that is none."""
-    found: Array
     if rank and places:
-        found = x[(*places,)]
-    else:
-        found = x[np.newaxis][(np.zeros((1,) * (rank + 1), np.intp), *places)][0, ...]
-    return found
+        return x[tuple(places)]
+    return cast(Array, x[np.newaxis][(np.zeros((1,) * (rank + 1), np.intp), *places)][0, ...])
 
 
 def index_values(term: IndexTerm, shape: Sides, positions: int, dtype: type = np.intp) -> Array:
