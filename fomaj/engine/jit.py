@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from fomaj import _cache
 from fomaj.engine import compiler
 from fomaj.errors import LimitError
 
+_SMALL_TEXT = 40_000
 _LARGE_TEXT = 150_000  # from here on, starting a process is a small part of the time
 _DRAFT_SPEED = 8  # how many times as much text a draft gets through
 _POLL_SECONDS = 0.02
@@ -103,7 +104,11 @@ def _object_code(text: str, is_draft: bool) -> bytes:
     if len(text) >= _LARGE_TEXT * (_DRAFT_SPEED if is_draft else 1) and (code := _compiled_in_child(text, is_draft)):
         return code
     with _llvm():
-        return compiler.object_code(text, is_draft)
+        return (_compiled_once if len(text) < _SMALL_TEXT else compiler.object_code)(text, is_draft)
+
+
+# A text names none of its callees, so the layers of a model have the same few texts.
+_compiled_once = lru_cache(maxsize=512)(compiler.object_code)
 
 
 def _compiled_in_child(text: str, is_draft: bool) -> bytes | None:

@@ -11,8 +11,9 @@ from fomaj.engine import jit
 # Each part is compiled when something first needs it, since together they take longer than a small check.
 _PARTS = {
     "copies": ("relocate", "compact"),
-    "stores": ("recall", "remember", "forget"),
-    "strings": ("familiar", "each", "sweep"),
+    "stores": ("recall", "remember"),
+    "letters": ("familiar",),
+    "strings": ("forget", "each", "sweep"),
     "powmod": ("powmod",),
 }
 _HOMES = {name: part for part, names in _PARTS.items() for name in names}

@@ -6,9 +6,9 @@ Loading lark and parsing the library take longer than most checks do.
 import io
 import pickle
 import sys
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from fomaj import _cache
 from fomaj._files import shipped
@@ -55,8 +55,7 @@ def _is_shallow(tree: s.Node) -> bool:
 class _TreeWriter(pickle.Pickler):
     """Leaves the source out, since the same text may come under another name."""
 
-    def persistent_id(self, value: object) -> str | None:
-        return "" if isinstance(value, Source) else None
+    dispatch_table = {Source: lambda _: (Source, ())}  # noqa: RUF012 (pickle looks for it here)
 
 
 class _TreeReader(pickle.Unpickler):
@@ -66,8 +65,5 @@ class _TreeReader(pickle.Unpickler):
         super().__init__(io.BytesIO(data))
         self._source = source
 
-    def persistent_load(self, _: Any) -> Source:
-        return self._source
-
-    def find_class(self, module: str, name: str) -> type:
-        return _CLASSES[name]
+    def find_class(self, module: str, name: str) -> Callable[..., object]:
+        return (lambda: self._source) if name == "Source" else _CLASSES[name]

@@ -122,32 +122,3 @@ unlock:
 skip:
   ret i1 true
 }
-
-; Empties a store that no other thread is using.
-define void @forget(ptr %store) {
-start:
-  %newest.at = getelementptr %Store, ptr %store, i32 0, i32 5
-  %newest = load ptr, ptr %newest.at
-  %empty = icmp eq ptr %newest, null
-  br i1 %empty, label %end, label %clear
-clear:
-  %node = phi ptr [%newest, %start], [%before, %clear]
-  %before.at = getelementptr ptr, ptr %node, i64 1
-  %bucket.at = getelementptr ptr, ptr %node, i64 2
-  %before = load ptr, ptr %before.at
-  %bucket = load ptr, ptr %bucket.at
-  store ptr null, ptr %bucket
-  %last = icmp eq ptr %before, null
-  br i1 %last, label %reset, label %clear
-reset:
-  %base.at = getelementptr %Store, ptr %store, i32 0, i32 1
-  %top.at = getelementptr %Store, ptr %store, i32 0, i32 2
-  %count.at = getelementptr %Store, ptr %store, i32 0, i32 6
-  %base = load i64, ptr %base.at
-  store i64 %base, ptr %top.at
-  store ptr null, ptr %newest.at
-  store i64 0, ptr %count.at
-  br label %end
-end:
-  ret void
-}

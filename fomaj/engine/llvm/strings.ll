@@ -1,49 +1,33 @@
-; Testing the letters of a string, and running a sentence on many strings.
+; Running a sentence on many strings.
 
-declare void @forget(ptr)
-declare i64 @llvm.vector.reduce.or.v16i64(<16 x i64>)
-declare <128 x i8> @llvm.usub.sat.v128i8(<128 x i8>, <128 x i8>)
-declare <128 x i8> @llvm.umin.v128i8(<128 x i8>, <128 x i8>)
-
-; How many bytes, in whole blocks of 128, come before the first block with a byte outside all of `count` >= 1 ranges.
-; A range is two bytes: its least value, and how far its greatest is above that.
-define i64 @familiar(ptr %bytes, i64 %length, ptr %ranges, i64 %count) {
+; Empties a store that no other thread is using.
+define void @forget(ptr %store) {
 start:
-  br label %test
-test:
-  %i = phi i64 [0, %start], [%i.next, %judge]
-  %i.next = add i64 %i, 128
-  %whole = icmp sle i64 %i.next, %length
-  br i1 %whole, label %read, label %end
-read:
-  %block.at = getelementptr i8, ptr %bytes, i64 %i
-  %block = load <128 x i8>, ptr %block.at, align 1
-  br label %match
-match:
-  %j = phi i64 [0, %read], [%j.next, %match]
-  %excess = phi <128 x i8> [splat (i8 1), %read], [%excess.next, %match]
-  %low.at = getelementptr [2 x i8], ptr %ranges, i64 %j, i64 0
-  %span.at = getelementptr [2 x i8], ptr %ranges, i64 %j, i64 1
-  %low = load <1 x i8>, ptr %low.at
-  %span = load <1 x i8>, ptr %span.at
-  %lows = shufflevector <1 x i8> %low, <1 x i8> poison, <128 x i32> zeroinitializer
-  %spans = shufflevector <1 x i8> %span, <1 x i8> poison, <128 x i32> zeroinitializer
-  %above = sub <128 x i8> %block, %lows
-  %beyond = call <128 x i8> @llvm.usub.sat.v128i8(<128 x i8> %above, <128 x i8> %spans)
-  %excess.next = call <128 x i8> @llvm.umin.v128i8(<128 x i8> %excess, <128 x i8> %beyond)
-  %j.next = add i64 %j, 1
-  %more = icmp slt i64 %j.next, %count
-  br i1 %more, label %match, label %judge, !llvm.loop !0
-judge:
-  %words = bitcast <128 x i8> %excess.next to <16 x i64>
-  %any = call i64 @llvm.vector.reduce.or.v16i64(<16 x i64> %words)
-  %known = icmp eq i64 %any, 0
-  br i1 %known, label %test, label %end
+  %newest.at = getelementptr %Store, ptr %store, i32 0, i32 5
+  %newest = load ptr, ptr %newest.at
+  %empty = icmp eq ptr %newest, null
+  br i1 %empty, label %end, label %clear
+clear:
+  %node = phi ptr [%newest, %start], [%before, %clear]
+  %before.at = getelementptr ptr, ptr %node, i64 1
+  %bucket.at = getelementptr ptr, ptr %node, i64 2
+  %before = load ptr, ptr %before.at
+  %bucket = load ptr, ptr %bucket.at
+  store ptr null, ptr %bucket
+  %last = icmp eq ptr %before, null
+  br i1 %last, label %reset, label %clear
+reset:
+  %base.at = getelementptr %Store, ptr %store, i32 0, i32 1
+  %top.at = getelementptr %Store, ptr %store, i32 0, i32 2
+  %count.at = getelementptr %Store, ptr %store, i32 0, i32 6
+  %base = load i64, ptr %base.at
+  store i64 %base, ptr %top.at
+  store ptr null, ptr %newest.at
+  store i64 0, ptr %count.at
+  br label %end
 end:
-  ret i64 %i
+  ret void
 }
-
-!0 = distinct !{!0, !{!"llvm.loop.unroll.disable"}}
 
 ; The verdict of a sentence on the context's string, as a byte. Gives the status.
 define internal i32 @judge(ptr %context, ptr %sentence, ptr %verdict) alwaysinline {
@@ -52,18 +36,11 @@ start:
   %clock.at = getelementptr %Context, ptr %context, i32 0, i32 2
   %clock = load volatile i64, ptr %clock.at
   %stopped = icmp sge i64 %clock, 4611686018427387904
-  br i1 %stopped, label %stop, label %look
-look:
+  br i1 %stopped, label %stop, label %run
+run:
   %store.at = getelementptr %Context, ptr %context, i32 0, i32 9
   %store = load ptr, ptr %store.at
-  %newest.at = getelementptr %Store, ptr %store, i32 0, i32 5
-  %newest = load ptr, ptr %newest.at
-  %empty = icmp eq ptr %newest, null
-  br i1 %empty, label %run, label %clear
-clear:
   call void @forget(ptr %store)
-  br label %run
-run:
   %status = call i32 %sentence(ptr %context, ptr %result)
   %word = load i64, ptr %result
   %byte = trunc i64 %word to i8
