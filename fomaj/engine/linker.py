@@ -16,10 +16,10 @@ from fomaj.engine.specialisation import Specialisation
 from fomaj.engine.values import Exported
 
 MOST_UNITS = 5000
-# The fuel of a draft lets each of its instructions run so often, which takes about a thirtieth as long as optimising.
+# The fuel of a draft lets each of its instructions run so often, which takes about a twentieth as long as optimising.
 # With 0 there are no drafts.
-DRAFT_TURNS = 5000
-_REFILL = 2_000_000  # instructions, or about a millisecond
+DRAFT_TURNS = 25_000
+_REFILL = 3_000_000  # instructions, or about a millisecond
 
 
 class Numbering(dict[str, int]):
