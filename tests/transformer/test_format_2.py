@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from fomaj import FomajError, LimitError, Transformer
+from fomaj import FomajError, LimitError, Transformer, verify
 from fomaj.transformer.graph.composites import ACTIVATIONS
 
 RNG = np.random.default_rng(0)
@@ -137,7 +137,7 @@ REAL = [
 RATIONAL = [
     *("abs(i - 3) / 2", "min(i, 3, n - i)", "max(i/2, 1)", "2^(-i)", "(-2/3)^(2*i - n)", "0.5^i", "8^(-2/3)", "1^i"),
     *("cos(pi * i)", "sin(pi * i)", "sin(i * pi / 2)", "cos(pi * (i + n) / 3)", "sin(pi / 6)", "cos(pi * 2^i)"),
-    "abs(i - 4) % 3",
+    *("abs(i - 4) % 3", "2^(i % 2)", "2^abs(i - 1)", "3^-abs(i - 4)", "(-2/3)^(i // 2 - 2)", "2^min(i, 3)"),
 ]
 
 
@@ -146,6 +146,12 @@ def test_expressions(texts, arithmetic):
     found = np.array(at_positions(*texts).outputs("a" * 7, **arithmetic), float)
     for text, column in zip(texts, found.T, strict=True):
         assert np.allclose(column, [by_python(text, i=i, n=7, N=7) for i in range(7)], 1e-12, 1e-13), text
+
+
+def test_the_sentence_takes_any_integer_as_an_exponent():
+    texts = "2^(i % 2)", "1/2^abs(i - 3)", "(-2/3)^(i // 2 - 2)", "0^(i - 1)", "3^(i/3 < 1)", "1/(2^(i % 3) + 1)"
+    assert verify(at_positions(*texts), ["a", "a" * 7], exact=True).agree
+    assert [row[0] for row in at_positions("0^(i - 1)").outputs("aaa", exact=True)] == [0, 1, 0]
 
 
 def test_whole_turns_cost_no_bits():

@@ -60,7 +60,7 @@ class Power:
 
 @dataclass(frozen=True)
 class Exponential:
-    """`0^0` is 1. The exponent is made of variables, integers above 0, `+` and `*`."""
+    """`0^0` is 1. The exponent satisfies `is_integer`, is never negative, and is bounded by a polynomial."""
 
     base: int
     exponent: "Rational"

@@ -1,9 +1,9 @@
 """The expressions of format 2, which have functions anywhere. The largest rational parts stay exact."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from typing import Any, Literal, TypeAlias
 
@@ -124,7 +124,7 @@ def _apply(function: str, arguments: Sequence[Angle]) -> RealExpression:
         case "sin" | "cos" as sine, [x]:
             return _sine(sine, x)
         case "abs", [x] if isinstance(x, Rational):
-            return binary("*", x, binary("-", ONE, binary("*", _TWO, compared("<", x, ZERO))))
+            return _absolute(x)
         case "abs", [x]:
             return RoundedStep("max", (_finished(x), _finished(_negated(x))))
         case "sqrt", [x]:
@@ -135,6 +135,30 @@ def _apply(function: str, arguments: Sequence[Angle]) -> RealExpression:
             return RoundedStep("exp", (_finished(x),))
         case _:
             raise FomajError(f"{function} takes {'two arguments or more' if function[0] == 'm' else 'one argument'}")
+
+
+def _absolute(x: Rational) -> Rational:
+    return binary("*", x, binary("-", ONE, binary("*", _TWO, compared("<", x, ZERO))))
+
+
+def _positive_part(x: Rational) -> Rational:
+    return binary("*", x, compared(">", x, ZERO))
+
+
+def _is_never_negative(x: Rational) -> bool:
+    """Whether its form alone shows that."""
+    match x:
+        case Constant(value):
+            return value >= 0
+        case Compare():
+            return True
+        case Binary("*", left, _) if x in (_absolute(left), _positive_part(left)):
+            return True
+        case Binary("%", _, Constant(value)) if value > 0:
+            return True
+        case Negate() | Binary("-") | Exponential():
+            return False
+    return all(map(_is_never_negative, parts(x)))
 
 
 def _extreme(function: Literal["min", "max"], x: RealExpression, y: RealExpression) -> RealExpression:
@@ -234,14 +258,16 @@ def _power(base: RealExpression, exponent: RealExpression) -> RealExpression:
             return whole if exponent.value.denominator == 1 else _root(whole)
     elif isinstance(base, Constant) and polynomial and all(c.denominator == 1 for c in polynomial.values()):
         up, down = ({factors: abs(c) for factors, c in polynomial.items() if c * sign > 0} for sign in (1, -1))
-        if base.value or not down:
-            return _geometric(base.value, up, down)
+        if base.value or not down:  # 0^i / 0^i is not 0^0
+            return _geometric(base.value, *(partial(exact.exponential, exponent=own) for own in (up, down)))
     if base == Constant.of(-1) and isinstance(exponent, Rational) and is_integer(exponent):
         return binary("-", ONE, binary("*", _TWO, binary("%", exponent, _TWO)))
     if _has_exponential(exponent):
         raise FomajError("an exponent must not grow exponentially: a number such as 2^(2^i) leaves TC0")
+    if isinstance(base, Constant) and isinstance(exponent, Rational) and is_integer(exponent):
+        return _geometric(base.value, *map(_raising_to, _above_and_below(exponent)))
     if isinstance(base, Constant) and base.value < 0:
-        raise FomajError("a negative base needs an exponent that is a polynomial with integer coefficients")
+        raise FomajError("a negative base needs an exponent that is an integer by its form, with no fraction or /")
     if isinstance(base, Constant) and base.value > 0:
         return RoundedStep("exp", (RoundedStep("*", (exponent, _log(base))),))
     # Where the base is 0, the logarithm is taken of 1. The result is then 1, which only 0^0 keeps.
@@ -254,12 +280,25 @@ def _is_zero(x: RealExpression) -> RealExpression:
     return compared("==", x, ZERO) if isinstance(x, Rational) else RoundedStep("==", (x, ZERO))
 
 
-def _geometric(base: Fraction, up: exact.Monomials, down: exact.Monomials) -> Rational:
-    """`base^(up - down)`, exactly."""
+def _above_and_below(x: Rational) -> tuple[Rational, Rational]:
+    """Two numbers that are never negative, and whose difference is x."""
+    if _is_never_negative(x):
+        return x, ZERO
+    if isinstance(x, Negate) and _is_never_negative(x.operand):
+        return ZERO, x.operand
+    return _positive_part(x), _positive_part(exact.negated(x))
+
+
+def _raising_to(exponent: Rational) -> Callable[[int], Rational]:
+    return lambda base: ONE if exponent == ZERO else Exponential(base, exponent)
+
+
+def _geometric(base: Fraction, up: Callable[[int], Rational], down: Callable[[int], Rational]) -> Rational:
+    """`base^(a - b)`, exactly, where `up` raises an integer to the power a, and `down` to the power b."""
 
     def side(first: int, second: int) -> Rational:
         pairs = [(first, up), (second, down)]
-        return _times(*(ONE if integer == 1 else exact.exponential(integer, own) for integer, own in pairs))
+        return _times(*(ONE if integer == 1 else raised(integer) for integer, raised in pairs))
 
     above, below = side(base.numerator, base.denominator), side(base.denominator, base.numerator)
     return above if below == ONE else binary("/", above, below)
