@@ -1,6 +1,7 @@
 """The three arithmetics, and which specs each allows."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias, assert_never
 from weakref import WeakKeyDictionary
 
@@ -84,6 +85,11 @@ def choose(
 
 
 def parse_bits(bits: int | str, name: str, least: int) -> BitCount:
+    # Parsing takes as long as a small model does on a string.
+    return (_remembered_bits if type(bits) in (int, str) else _parsed_bits)(bits, name, least)
+
+
+def _parsed_bits(bits: int | str, name: str, least: int) -> BitCount:
     from fomaj.transformer.spec.expression_parser import parse_polynomial
 
     polynomial = parse_polynomial(bits, option(name))
@@ -92,6 +98,9 @@ def parse_bits(bits: int | str, name: str, least: int) -> BitCount:
         found = "" if polynomial.is_constant else f" at every length, and is {polynomial(n)} at n = {n}"
         raise FomajError(f"{option(name)} {polynomial}: the number of bits must be at least {least}{found}")
     return polynomial
+
+
+_remembered_bits = lru_cache(maxsize=256)(_parsed_bits)
 
 
 def allows(spec: Spec, arithmetic: Arithmetic) -> bool:

@@ -77,7 +77,9 @@ def reported_outputs(rows: Sequence[Sequence[Value]] | None, arithmetic: Arithme
 
 
 def is_undecided(value: Number, arithmetic: Arithmetic, n: int) -> bool:
-    return value.m == 0 if isinstance(value, Float) else abs(value) <= tolerance(arithmetic, n)
+    if isinstance(value, Float) or not isinstance(arithmetic, ErrorBits):
+        return sign(value) == 0
+    return abs(value) <= tolerance(arithmetic, n)
 
 
 def note_margin(margins: dict[int, Fraction], arithmetic: Arithmetic, length: int, value: Number | None) -> None:

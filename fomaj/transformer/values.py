@@ -35,4 +35,4 @@ def sign(value: Value) -> int:
         case Enclosure(low, high):
             return (low > 0) - (high < 0)
         case _:
-            return (value > 0) - (value < 0)
+            return (value.numerator > 0) - (value.numerator < 0)
