@@ -257,7 +257,7 @@ class Inquiry:
             end, side, binder = "max", "earlier", s.Binder(now.name, "<", (within,))
         witness, there = self._witness(end, (binder,), s.Chain(("or",), (goal, s.Prefix("not", holding))), place)
         if not self._is_position(at := witness[now.name]):
-            return replace(reason, remark=f"no {side} position has the right side")
+            return replace(reason, remark=f"its right side holds at no {side} position")
         remark = f"{'witness' if reason.value else 'broken at'} {now.name} = {at}"
         beneath = self._beneath([goal] if reason.value else [holding, goal], there)
         return replace(reason, remark=remark, witness=witness, positions=(at,), reasons=beneath)

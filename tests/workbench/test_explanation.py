@@ -93,9 +93,9 @@ def test_only_the_operands_that_decide_are_given(text, deciding):
     [
         ("p(0) where p(x) := Q_a(x) until Q_b(x)", True, "witness x = 2", (2,)),
         ("p(2) where p(x) := Q_a(x) until Q_b(x)", False, "broken at x = 3", (3,)),
-        ("p(3) where p(x) := Q_a(x) until Q_b(x)", False, "no later position has the right side", ()),
+        ("p(3) where p(x) := Q_a(x) until Q_b(x)", False, "its right side holds at no later position", ()),
         ("p(9) where p(x) := Q_a(x) since Q_c(x)", True, "witness x = 3", (3,)),
-        ("p(2) where p(x) := Q_a(x) since Q_c(x)", False, "no earlier position has the right side", ()),
+        ("p(2) where p(x) := Q_a(x) since Q_c(x)", False, "its right side holds at no earlier position", ()),
         ("p(0) where p(x) := false until Q_a(x) until Q_b(x)", True, "witness x = 1", (1,)),
         ("p(0) where b(x) := Q_b(x)  p(x) := true until b(x)", True, "witness x = 2", (2,)),
         ("p(0) where p(x) := let b(k) := Q_b(x + k) in true until b(0)", True, "", ()),
