@@ -25,9 +25,10 @@ _WORDS = {"true": r"\top", "false": r"\bot", "BIT": r"\mathsf{BIT}"}
 # The Greek letters that LaTeX knows by their Unicode names.
 _GREEK = {c: unicodedata.name(c).split()[-1].replace("LAMDA", "LAMBDA").lower() for c in "αβγδεζηθικλμνξπρστυφχψω"}
 _GREEK |= {c: _GREEK[c.lower()].title() for c in "ΓΔΘΛΞΠΣΦΨΩ"}
-# Each stands for itself in a formula, whatever follows. No dollar sign is left, since a notebook would stop at it.
+_GREEK |= {"φ": "varphi", "ε": "varepsilon", "ϕ": "phi", "ϵ": "epsilon"}
+# Each stands for itself in a formula, whatever follows.
 _ESCAPES = {
-    **{c: f"\\{c}" for c in "#%&_{}"},
+    **{c: f"\\{c}" for c in "#$%&_{}"},
     **{c: f"{{{c}}}" for c in "()[]<>=+-*/|!?.,:;@"},
     **{"\\": r"{\backslash}", "~": r"{\sim}", "^": r"{\hat{~}}", " ": r"{\sqcup}"},
     **{c: f"{{\\{name}}}" for c, name in _GREEK.items()},
@@ -61,7 +62,8 @@ def for_notebook(file: s.File) -> str:
     rows = _lines(file, 1.5 * DEFAULT_WIDTH, is_abridged=True)
     if len(rows) > _MOST_LINES_SHOWN:
         rows[_MOST_LINES_SHOWN // 2 : -_MOST_LINES_SHOWN // 2] = [r"&\;\;\vdots"]
-    return f"$${_environment('aligned', rows)}$$"
+    # A notebook would take even an escaped dollar sign for the end of the formula.
+    return "$$" + _environment("aligned", rows).replace(_ESCAPES["$"], _code_point("$")) + "$$"
 
 
 def _environment(name: str, rows: list[str]) -> str:
@@ -87,11 +89,11 @@ def _lines(file: s.File, room: float, is_abridged: bool) -> list[str]:
 
 def _text(text: str) -> str:
     """A user's text, of which nothing is read as a command. What LaTeX may lack is shown by its code point."""
+    return "".join([c if c.isascii() and c.isalnum() else _ESCAPES.get(c) or _code_point(c) for c in text])
 
-    def escaped(c: str) -> str:
-        return c if c.isascii() and c.isalnum() else _ESCAPES.get(c) or rf"{{\langle}}U{{+}}{ord(c):04X}{{\rangle}}"
 
-    return "".join(map(escaped, text))
+def _code_point(character: str) -> str:
+    return rf"{{\langle}}U{{+}}{ord(character):04X}{{\rangle}}"
 
 
 def _breakable(text: str, font: str = "") -> Box:
@@ -284,7 +286,7 @@ class _Writer:
             for at, (test, value) in enumerate(cases)
         ]
         rows.append((last, block(r"\text{otherwise}")))
-        tex = r" \\ {}".join([f"{flat(value)} & {flat(test)}" for value, test in rows])
+        tex = r" \\ ".join([f"{flat(value)} & {flat(test)}" for value, test in rows])
         braced = 3 + max(width(value) for value, _ in rows) + max(width(test) for _, test in rows)
         return block(OnOneLine(rf"\begin{{cases}} {tex} \end{{cases}}", braced, in_words))
 

@@ -41,7 +41,8 @@ def assert_balanced(tex):
         ("n % 3 * 2 + 1 = 0", r"\left(n \bmod 3\right) \cdot 2 + 1 = 0"),
         ("n % 3 + 1 = 0", r"\left(n \bmod 3\right) + 1 = 0"),
         ("sum(x. x + 1) * 2 = (-n)^2", r"\left(\sum_{x} \left(x + 1\right)\right) \cdot 2 = \left(-n\right)^{2}"),
-        ("exists φ. φ = n", r"\exists {\phi}.\, {\phi} = n"),
+        ("exists φ. φ = n", r"\exists {\varphi}.\, {\varphi} = n"),
+        ('w[0] = "$"', r"Q_{\mathtt{\$}}(0)"),
     ],
 )
 def test_notation(text, expected):

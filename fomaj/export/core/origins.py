@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 
+from fomaj.logic.quoting import visible
 from fomaj.logic.source import Span
 
 _LONGEST_QUOTATION = 70
@@ -34,7 +35,7 @@ class Origin:
     def quotation(self) -> str:
         text = self.head or " ".join(self.span.text.split())
         text = text if len(text) <= _LONGEST_QUOTATION else f"{text[: _LONGEST_QUOTATION - 3]}..."
-        return f"`{_harmless(text)}`"
+        return f"`{visible(text)}`"
 
     def meaning(self, place: int, value: str) -> str:
         """Of the formula for one digit, in which the variable `value` is that digit."""
@@ -54,10 +55,6 @@ def comment_above(span: Span) -> list[str]:
     text, found = span.source.text, list[str]()
     end = span.offset - span.column  # of the line before
     while end > 0 and (line := text[(start := text.rfind("\n", 0, end) + 1) : end]).startswith("#"):
-        found.append(_harmless(line[1:].strip()))
+        found.append(visible(line[1:].strip()))
         end = start - 1
     return found[::-1]
-
-
-def _harmless(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
