@@ -112,6 +112,29 @@ def test_a_machine_accepts_the_language(text):
     check_machine(counting(text), 5, with_solver=True)
 
 
+REARRANGED = [
+    ("x < 2 * n", "Q_a(x % n) xor x // n = 1"),
+    ("x in -1..2 * n + 1", "Q_a(x - n) or x < 0"),
+    ("x in 1..3 * n - 1", "Q_a(x // 3) xor x % 3 = 1"),
+    ("x <= 2 * n", "Q_b(x) or Q_a(2 * n - x)"),
+    ("x in -1..n + 1", "count(y <= x. Q_a(n - 1 - y)) = 1"),
+]
+AGGREGATES = ["exists {}. {}", "forall {}. {} or x < 2", "M {}. {}", "count({}. {}) % 3 = 1"]
+AGGREGATES += ["sum({}. if {} then 2 else -1) > 0", "min({}. {}) < n", "max({}. {}) % 2 = 0"]
+
+
+@pytest.mark.parametrize("place", [0, *[pytest.param(at, marks=pytest.mark.slow) for at in range(1, len(REARRANGED))]])
+def test_a_variable_that_is_out_of_step_with_the_string(place):
+    for at, aggregate in enumerate(AGGREGATES):
+        text = aggregate.format(*REARRANGED[(place + at) % len(REARRANGED)])
+        check_machine(counting(text), 4, text)
+
+
+def test_attempts_to_rearrange_do_not_multiply():
+    nested = " ".join(f"exists x{i + 1} in x{i}..2 * n." for i in range(12))
+    assert isinstance(counters.search(counting(f"exists x0. {nested} Q_a(x12 * x12)"), Budget.of(20)), Outside)
+
+
 def random_language(seed):
     """One in the fragment that tells strings of one length apart, and the length up to which to try it."""
     rng = random.Random(seed)

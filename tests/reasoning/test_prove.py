@@ -256,6 +256,20 @@ def test_a_ctrl_c_that_meets_a_finaliser_is_not_lost(monkeypatch, method, senten
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+@pytest.mark.parametrize(
+    "string",
+    [
+        "[x < 2 * n. w[x % n]]",
+        pytest.param("[x < 2 * n. w[x // 2]]", marks=pytest.mark.slow),
+        pytest.param('[x. if w[n - 1 - x] = "(" then ")" else "("]', marks=pytest.mark.slow),
+    ],
+    ids=["twice over", "each letter twice", "mirrored"],
+)
+def test_reductions_that_stretch_or_reverse_the_string(string):
+    proof = fomaj.prove(parse(f'import languages::dyck1 alphabet "()" accept dyck1 <-> dyck1({string})'))
+    assert (proof.verdict, proof.method, proof.up_to) == ("proved", "counters", None)
+
+
 SLOW_CLAIMS = ("anbncn two ways", "brackets by suffixes", "a bound on the depth")
 
 

@@ -48,6 +48,11 @@ class Unanchored(OutsideFragment):
         super().__init__("it looks at a position that is neither fixed nor a constant away from one variable")
         self.place = place
 
+    @property
+    def is_backwards(self) -> bool:
+        """Whether the place is that of one variable, counted from the end of the string."""
+        return [weight for quantity, weight in self.place.terms if quantity.free or quantity is TOTAL] == [1, -1]
+
 
 def ceiling_of(combination: Combination) -> tuple[Weight, Weight] | None:
     """`(a, b)` such that it is at most `a * n + b`, for every n."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from math import ceil, floor
 from typing import Any, TypeAlias
 
@@ -20,10 +21,11 @@ from fomaj.reasoning.counters.nodes import (
     alone,
 )
 from fomaj.reasoning.counters.normalising import Unanchored, greatest_of
-from fomaj.reasoning.counters.terms import Cases, TermAlgebra, only
+from fomaj.reasoning.counters.terms import MOST_COPIES, Cases, TermAlgebra, only
 from fomaj.reasoning.findings import OutsideFragment
 
 _LONGEST_WRITTEN_OUT = 64
+_WIDEST_MARGIN = 8
 _NEAR = 4  # how many values next to the string are written out, when those beyond them are taken together
 
 # What one value of the variable adds: each weight whose claim holds.
@@ -114,6 +116,13 @@ class CountedRange:
         positive = [x for when, x in term if terms.both(when, terms.non_negative(x - 1)) is not NEVER]
         bounds: list[Any] = [greatest_of(x) for x in positive]
         return None if None in bounds or max(bounds, default=0) > _LONGEST_WRITTEN_OUT else ceil(max(bounds, default=0))
+
+    def extent(self) -> tuple[int, int] | None:
+        """The least `copies`, and then the least `margin`, such that it lies within `-margin..copies * n + margin`."""
+        for copies, margin in product(range(1, MOST_COPIES + 1), range(_WIDEST_MARGIN + 1)):
+            if self.terms.is_plainly_within(self.start, self.end, Combination(-margin), LENGTH * copies + margin):
+                return copies, margin
+        return None
 
     def is_empty(self) -> Claim:
         return self.terms.denial(self.terms.less(self.start, self.end))

@@ -11,6 +11,7 @@ from fomaj.logic.kernel import Op
 from fomaj.logic.primitives import MEANING
 from fomaj.reasoning.counters.nodes import (
     ALWAYS,
+    LENGTH,
     NEVER,
     Claim,
     Combination,
@@ -28,6 +29,7 @@ from fomaj.reasoning.findings import OutsideFragment
 Cases: TypeAlias = tuple[tuple[Claim, Combination], ...]
 
 MAX_CASES = 512
+MOST_COPIES = 4  # of the string, that a range may span
 _WIDEST_SHIFT = 64
 
 _UNBOUNDED = {
@@ -155,6 +157,8 @@ class TermAlgebra(Normaliser):
                 return self.lifted(lambda x, y: self.chosen(self.at_most(y, x), only(x), only(y)), a, b)
             case Op.MUL:
                 return self.compact(self.lifted(self._product, a, b))
+            case Op.DIV | Op.MOD if b == only(LENGTH) and (copy := self._copy_of_string(a)) is not None:
+                return only(copy) if op is Op.DIV else self.added([a, only(LENGTH * -copy)])
             case Op.DIV | Op.MOD:
                 return self.lifted(lambda x, y: only(self._division(x, y)[op is Op.MOD]), a, self._constants(b, reason))
             case Op.SHIFT if any(combination.terms for _, combination in a):
@@ -162,6 +166,14 @@ class TermAlgebra(Normaliser):
                 return self.term(Op.DIV, (a, divisors))
         constants = [self._constants(operand, reason) for operand in operands]
         return self.compact(self.lifted(lambda *row: only(MEANING[op](*[floor(x.constant) for x in row])), *constants))
+
+    def is_plainly_within(self, least: Cases, greatest: Cases, start: Combination, end: Combination) -> bool:
+        return all(self.holds(self.at_most, *pair) is ALWAYS for pair in ((only(start), least), (greatest, only(end))))
+
+    def _copy_of_string(self, term: Cases) -> int | None:
+        """The term divided by n, if that is plainly a small constant, as it is for `n + x`."""
+        copies = range(MOST_COPIES)
+        return next((c for c in copies if self.is_plainly_within(term, term, LENGTH * c, LENGTH * (c + 1) - 1)), None)
 
     def _constants(self, term: Cases, reason: str) -> Cases:
         if not all(combination.is_bounded for _, combination in term):

@@ -24,6 +24,7 @@ from fomaj.reasoning.counters.nodes import (
 )
 from fomaj.reasoning.counters.normalising import Unanchored
 from fomaj.reasoning.counters.ranges import CountedRange
+from fomaj.reasoning.counters.rearranging import backwards, in_blocks, interleaved, rearranged
 from fomaj.reasoning.counters.terms import Cases, TermAlgebra, only, require_few
 from fomaj.reasoning.findings import OutsideFragment
 from fomaj.reasoning.language import Language
@@ -31,6 +32,7 @@ from fomaj.reasoning.tables import LookupEvaluator
 
 _ROOM_FOR_AN_AUTOMATON = 32 << 20  # a limit in bytes, and not in seconds, so that every machine gets the same result
 _MOST_WINDOWS = 64  # with more ways to fill the letters around a position, an automaton is likely to be smaller
+_MOST_VAIN_ATTEMPTS = 32  # to rearrange an aggregate; in nested ones they multiply
 _ANY = PositionVariable()
 
 
@@ -57,6 +59,7 @@ class _Inliner(LookupEvaluator):
     def __init__(self, alphabet: tuple[str, ...], terms: TermAlgebra) -> None:
         self._alphabet, self._terms = alphabet, terms
         self._calls: dict[Hashable, tuple[PositionVariable | None, Meaning]] = {}
+        self._turned_round, self._vain_attempts = set[k.Var](), 0
 
     def value(self, expr: k.Expr, scope: Scope) -> Meaning:
         try:
@@ -182,7 +185,25 @@ class _Inliner(LookupEvaluator):
                 # Each part may be counted over a position of its own, as in `Q_a(x) and Q_b(k + x)`.
                 parts = [node.with_parts((node.start, node.end, operand)) for operand in node.body.operands]
                 return self.value(k.prim(node.body.op, *parts), scope)
-            raise
+            if (found := self._rearranged(node, scope, values, error)) is None:
+                raise
+            return found
+
+    def _rearranged(self, node: k.Aggregate, scope: Scope, values: CountedRange, error: OutsideFragment) -> Meaning:
+        """The aggregate over another variable, if that helps."""
+        copies, margin = values.extent() or (0, 0)
+        is_backwards = isinstance(error, Unanchored) and error.is_backwards and node.var not in self._turned_round
+        for arrangement in [in_blocks, interleaved] if copies > 1 else [backwards] * (copies and is_backwards):
+            other = rearranged(node, arrangement, y := k.Var("y"), copies, margin)
+            if other is None or self._vain_attempts >= _MOST_VAIN_ATTEMPTS:
+                break
+            if arrangement is backwards:
+                self._turned_round.add(y)
+            try:
+                return self.value(other, scope)
+            except OutsideFragment:
+                self._vain_attempts += 1
+        return None
 
     def _counting(self, kind: Kind, values: CountedRange, body: Callable[[Cases], Meaning]) -> Meaning:
         terms = self._terms
