@@ -13,6 +13,8 @@ def write_natural(number: int, width: int) -> Value:
 
 
 def read_natural(digits: Value, width: int) -> int:
+    if len(digits) <= 1:
+        return int(digits[0]) if len(digits) else 0
     return int("0" + "".join(f"{digit:0{width}b}" for digit in reversed(digits)), 2)
 
 

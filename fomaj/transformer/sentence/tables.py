@@ -1,6 +1,7 @@
 """The weights as tables of short integers: in the text of the sentence or, for a large model, in its data file."""
 
 import math
+import sys
 from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias, TypeGuard
@@ -21,6 +22,7 @@ LIMB_BITS = 60  # as `long` reads them
 # A model with more weights than this keeps its tables in a data file, but for the smallest.
 MOST_WEIGHTS_IN_TEXT = 30_000
 SMALLEST_STORED = 64
+_BLOCK_ENTRIES = 1 << 16
 
 # Stands for the quoted name of the data file, which is known only when the sentence is saved. No user's text holds it.
 # It is as long as a usual name, so that lines are broken in the right places.
@@ -129,26 +131,36 @@ class Tables:
 
     def words(self, name: str, matrix: NDArray[np.floating[Any]]) -> tuple[str, str]:
         """The table that the library's `tensor` reads, and the name of its format: the narrowest that is exact."""
-        words, format_ = _narrowest(np.abs(matrix, dtype=matrix.dtype.newbyteorder("="), order="C"))
-        np.negative(words, out=words, where=matrix < 0)
-        return self._store(name, words), format_
+        bits, format_ = _narrowest(np.ascontiguousarray(matrix, matrix.dtype.newbyteorder("=")))
+        return self._store(name, _signed(bits)), format_
 
     def _store(self, name: str, words: Words) -> str:
         self.stored[name] = words
         return f'data({DATA_FILE}, "{name}")'
 
 
-def _narrowest(sizes: NDArray[np.floating[Any]]) -> tuple[Words, str]:
-    while sizes.itemsize > 2:
-        if sizes.itemsize == 4 and not np.bitwise_or.reduce(sizes.view(np.int32), axis=None) & 0xFFFF:
-            return (sizes.view(np.int32) >> 16).astype(np.int16), "bfloat16"
-        half = f"f{sizes.itemsize // 2}"
+def _narrowest(matrix: NDArray[np.floating[Any]]) -> tuple[NDArray[Any], str]:
+    """The entries in the narrowest format that holds them all, as the integers that have their bits."""
+    while matrix.itemsize > 2:
+        if matrix.itemsize == 4 and not np.bitwise_or.reduce(matrix.view(np.int32), axis=None) & 0xFFFF:
+            return matrix.view(np.int16)[:, int(sys.byteorder == "little") :: 2], "bfloat16"
+        half = f"f{matrix.itemsize // 2}"
         with np.errstate(all="ignore"):
             # The first row nearly always settles it.
-            if not all((part.astype(half) == part).all() for part in (sizes[:1], sizes)):
+            if not all((part.astype(half) == part).all() for part in (matrix[:1], matrix)):
                 break
-        sizes = sizes.astype(half)
-    return sizes.view(f"i{sizes.itemsize}"), f"binary{8 * sizes.itemsize}"
+        matrix = matrix.astype(half)
+    return matrix.view(f"i{matrix.itemsize}"), f"binary{8 * matrix.itemsize}"
+
+
+def _signed(bits: NDArray[Any]) -> Words:
+    """From a sign bit and a magnitude. It goes in blocks, which stay in the processor's cache."""
+    words, limits = np.empty(bits.shape, bits.dtype), np.iinfo(bits.dtype)
+    rows = max(1, _BLOCK_ENTRIES // bits.shape[1])
+    for first in range(0, len(bits), rows):
+        block = np.ascontiguousarray(bits[first : first + rows])
+        np.multiply(block & limits.max, block >> limits.bits - 1 | 1, out=words[first : first + rows])
+    return words
 
 
 def _listed(rows: Sequence[object]) -> str:
