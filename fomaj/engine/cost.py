@@ -32,7 +32,7 @@ Ledger = dict[str, Growth]
 # The nodes that cost nothing beyond their parts.
 _Combination = (
     k.Const | k.Prim | k.Input | k.If | k.Index | k.Field | k.Length | k.Record | k.Row | k.Data | k.Check
-    | p.RunValue | p.Flat | p.Cells | p.Scatter | p.Cursor | p.Window | p.Bitwise | p.Indexing
+    | p.RunValue | p.Flat | p.Cells | p.Scatter | p.Cursor | p.Window | p.Bitwise | p.Indexing | p.Carried
 )  # fmt: skip
 
 
@@ -237,9 +237,19 @@ class _Walk:
                 return parts[0]
             case p.Indexing():
                 return _uniform(expr.shape, parts[0].bound)
-            case p.Cursor() | p.Window() | p.Bitwise():
+            case p.InOrder() | p.Upcoming():
+                return parts[-1]
+            case p.Running() | p.Tallied():
+                return Size(_carried(expr, parts[-1].bound))
+            case p.Cursor() | p.Window() | p.Bitwise() | p.Tallies() | p.Tally():
                 return Size(_WORD_BITS)
         assert_never(expr)
+
+
+def _carried(value: p.Running | p.Tallied, term: Growth) -> Growth:
+    if (magnitude := max(-value.low, value.high)) <= _WINDOWS[-1]:
+        return Growth.of(magnitude)
+    return LENGTH if isinstance(value, p.Tallied) else term * LENGTH if value.kind is Kind.SUM else term
 
 
 def _is_window(scan: p.Scan) -> bool:

@@ -7,16 +7,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from copy import copy
+from itertools import product
 from typing import assert_never
 
 from fomaj.engine import plan as p
 from fomaj.engine import ranges
-from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH, Lettering
 from fomaj.engine.ranges import INTEGERS, TRUTH, WORDS, Limits, Range, hull, times
 from fomaj.engine.traits import CHECKS, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import BOOL, INT, Kind, Op, Query, prim
-from fomaj.logic.linear import Linear, difference, linear
+from fomaj.logic.linear import Linear, difference, extremes, linear
 
 _PROOF_STEPS = 24
 
@@ -24,8 +25,10 @@ _PROOF_STEPS = 24
 class Facts:
     """`result_of` bounds a call. With `computed`, ranges describe only values that came out without an overflow."""
 
-    def __init__(self, result_of: Callable[[k.Definition], Range], computed: bool = False) -> None:
-        self._result_of, self._computed = result_of, computed
+    def __init__(
+        self, result_of: Callable[[k.Definition], Range], lettering: Lettering, computed: bool = False
+    ) -> None:
+        self._result_of, self.lettering, self._computed = result_of, lettering, computed
         self._ranges: dict[k.Expr, Range] = {}
         self._swelling: dict[k.Expr, bool] = {}
         self._variables: dict[k.Var, Range] = {}
@@ -119,14 +122,14 @@ class Facts:
                 return of(record).parts[place]
             case k.If(_, then, otherwise):
                 return of(then).join(of(otherwise))
-            case k.Let(_, _, body) | p.Remembered(_, _, body):
-                return of(body)
+            case k.Let() | p.Remembered() | p.InOrder() | p.Upcoming():
+                return of(node.parts[-1])
             case k.Call(definition):
                 return self._result_of(definition)
             case k.Check(value, declared):
                 return of(value).meet(self.of_type(declared))
             case k.Aggregate(kind, _, start, end, body) | p.Scan(kind, _, _, _, start, end, body):
-                return self._aggregated(kind, of(start), of(end), of(body))
+                return self._aggregated(kind, start, end, of(body))
             case k.Table(_, end, body):
                 return Range(max(0, of(end).low), max(0, of(end).high), (of(body),))
             case k.Row(entries):
@@ -135,10 +138,14 @@ class Facts:
                 return Range(0, 0, tuple(map(of, fields)))
             case k.Repeat(_, _, state):
                 return of(state)
-            case k.Input(query):
-                return Range(0 if query is Query.LENGTH else -1, MAX_LENGTH)
-            case p.RunValue(_, low, high):
-                return Range(low, high)
+            case k.Input(Query.LENGTH):
+                return Range(0, MAX_LENGTH)
+            case k.Input(_, positions):
+                return Range(0 if self.is_inside(positions[0], k.N) else -1, self.lettering.ranks - 1)
+            case p.RunValue() | p.Running() | p.Tallied():
+                return Range(node.low, node.high)
+            case p.Tallies() | p.Tally():
+                return Range(0, 0)
             case k.Data(constants):
                 known = hull((constants.least, constants.greatest))
                 for longest in reversed(constants.longest):
@@ -157,11 +164,11 @@ class Facts:
                 return ranges.anything(expr.shape)
         assert_never(node)
 
-    @staticmethod
-    def _aggregated(kind: Kind, start: Range, end: Range, body: Range) -> Range:
+    def _aggregated(self, kind: Kind, first: k.Expr, stop: k.Expr, body: Range) -> Range:
+        start, end = self.range(first), self.range(stop)
         match kind:
             case Kind.COUNT | Kind.SUM:
-                trips = max(0, end.high - start.low)
+                trips = self.trips(first, stop)
                 return hull((0, times(trips, body.low), times(trips, body.high)))
             case Kind.FIRST:
                 return Range(min(start.low, end.low), end.high)
@@ -175,7 +182,7 @@ class Facts:
             return ranges.anything(declared.shape)._replace(parts=parts)
         start = declared.start or k.ZERO
         # A limit is compared in full, so it is not cut to a word as a computed value is.
-        exact = Facts(self._result_of) if self._computed else self
+        exact = Facts(self._result_of, self.lettering) if self._computed else self
         low = exact.range(start).low
         end = exact.range(declared.end)
         return Range(low, max(low, end.high - 1), parts, Limits(start, declared.end, start == k.ZERO and end.low > 0))
@@ -183,6 +190,9 @@ class Facts:
     def at_most(self, a: k.Expr, b: k.Expr, slack: int = 0) -> bool:
         """Whether `a <= b + slack` can be shown."""
         return self._nonnegative(difference(b, a).shifted(slack), [_PROOF_STEPS])
+
+    def is_inside(self, index: k.Expr, length: k.Expr) -> bool:
+        return self.at_most(k.ZERO, index) and self.at_most(index, length, -1)
 
     def of_form(self, form: Linear) -> Range:
         low: float = form.constant
@@ -235,7 +245,9 @@ class Facts:
 
     def trips(self, start: k.Expr, end: k.Expr) -> float:
         """A bound on the length of a range."""
-        return max(0, min(self.of_form(difference(end, start)).high, self.range(end).high - self.range(start).low))
+        pairs = product(extremes(Op.GREATER, start), extremes(Op.LESSER, end))
+        widths = [self.of_form(difference(stop, first)).high for first, stop in pairs]
+        return max(0, min(*widths, self.range(end).high - self.range(start).low))
 
     def may_overflow(self, node: k.Expr) -> bool:
         """Whether this node itself may pass 64 bits, its parts having values."""

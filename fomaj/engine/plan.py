@@ -102,6 +102,83 @@ class Scan(k.Expr):
 
 
 @dataclass(frozen=True, eq=False)
+class InOrder(k.Expr):
+    """The body of a loop that carries values from turn to turn. It runs once for each value, in this direction."""
+
+    PARTS = ("body",)
+    backward: bool
+    body: k.Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Once(Strict):
+    """A carry and its first value. These stand first in an `InOrder`, and are bound before its first turn."""
+
+
+@dataclass(frozen=True, eq=False)
+class Running(k.Expr):
+    """The carry, after it has taken in the term if the condition holds. It lies in `low..=high`.
+
+    The carry adds the term, or keeps the least, the greatest or the last one.
+    """
+
+    PARTS = ("carry", "condition", "term")
+    kind: Kind
+    low: float
+    high: float
+    carry: k.Var
+    condition: k.Expr
+    term: k.Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Upcoming(k.Expr):
+    """`value`, which is known to be the term if the condition holds, and else the same as in the next turn."""
+
+    PARTS = ("condition", "term", "value")
+    condition: k.Expr
+    term: k.Expr
+    value: k.Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Tallies(k.Expr):
+    """A carry for each key in `0..keys`, at first 0. It stands only as the value of a `Once`."""
+
+    keys: int
+
+    @property
+    def is_hashed(self) -> bool:
+        return self.keys > 1024
+
+    def _shape(self) -> k.Shape:
+        return INT
+
+
+@dataclass(frozen=True, eq=False)
+class Tally(k.Expr):
+    """Does to the carry of one key what `Running` does, for a sum or a last term. Its own value is 0."""
+
+    PARTS = ("tallies", "key", "condition", "term")
+    kind: Kind
+    tallies: k.Var
+    key: k.Expr
+    condition: k.Expr
+    term: k.Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Tallied(k.Expr):
+    """What the carry of one key holds just now. It lies in `low..=high`."""
+
+    PARTS = ("tallies", "key")
+    low: float
+    high: float
+    tallies: k.Var
+    key: k.Expr
+
+
+@dataclass(frozen=True, eq=False)
 class Cells(k.Expr):
     """Room for `Remembered` values."""
 
@@ -209,8 +286,9 @@ class Indexing(k.Expr):
         return k.TableShape(INT) if self.op in (IndexOp.MINIMA, IndexOp.GROUPS) else INT
 
 
-# What only the last pass makes. `Strict`, `Usually` and `NarrowTable` count among the kernel's nodes, as special cases.
-Placed: TypeAlias = Flat | Cursor | Scan | Cells | Remembered | Scatter | Pack | Window | Bitwise | Indexing
+# What only the last pass makes. `Strict`, `Once`, `Usually` and `NarrowTable` are special cases of the kernel's nodes.
+Carried: TypeAlias = InOrder | Running | Upcoming | Tallies | Tally | Tallied
+Placed: TypeAlias = Carried | Flat | Cursor | Scan | Cells | Remembered | Scatter | Pack | Window | Bitwise | Indexing
 Node: TypeAlias = k.Node | RunValue | Placed
 
 

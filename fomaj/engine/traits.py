@@ -8,7 +8,7 @@ from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Op
 
 # Plain integers, since the planner tests them millions of times.
-LOOPS, SCANS, CALLS, ALLOCATES, CHECKS, NAMES, LETTERS = (1 << bit for bit in range(7))
+LOOPS, SCANS, CALLS, ALLOCATES, CHECKS, NAMES, LETTERS, CARRIES = (1 << bit for bit in range(8))
 HEAVY = LOOPS | CALLS | ALLOCATES
 FEW_TURNS = 64  # a loop no longer than this does not repay work that grows with n
 SHORT_RANGE = 4  # cheaper to run again than to keep track of
@@ -50,6 +50,10 @@ def _own(expr: k.Expr) -> int:
             return ALLOCATES
         case p.Scan():
             return SCANS
+        case p.Tallies():
+            return CARRIES | ALLOCATES * node.is_hashed
+        case p.InOrder() | p.Running() | p.Upcoming() | p.Tally() | p.Tallied():
+            return CARRIES
         case k.Let():
             return NAMES
         case k.Input(query):
@@ -75,7 +79,7 @@ def _checks_entries(declared: k.Type) -> bool:
 
 def is_light(expr: k.Expr) -> bool:
     """Whether it takes a bounded number of instructions."""
-    return not traits(expr) & (HEAVY | SCANS)
+    return not traits(expr) & (HEAVY | SCANS | CARRIES)
 
 
 def is_gentle(term: k.Expr, variables: frozenset[k.Var]) -> bool:
@@ -110,6 +114,8 @@ def _demanded(expr: k.Expr) -> frozenset[k.Var]:
             return needed - {var} | demanded(value) if var in needed or isinstance(expr, p.Strict) else needed
         case k.Prim(Op.AND | Op.OR):
             parts = parts[:1]
-        case _ if expr.BINDS or isinstance(expr, p.Remembered):
+        case p.Upcoming():
+            parts = parts[-1:]
+        case _ if expr.BINDS or isinstance(expr, p.Remembered | p.Running | p.Tally):
             parts = parts[:-1]
     return frozenset().union(*[demanded(part) for part in parts])

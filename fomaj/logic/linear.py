@@ -66,3 +66,10 @@ def affine(form: Linear, var: k.Var) -> tuple[int, Linear] | None:
     """`(c, rest)` such that the form is `c * var + rest`, and the rest ignores `var`."""
     rest = form.without(var)
     return None if any(var in atom.free for atom in rest.weights) else (form.weights.get(var, 0), rest)
+
+
+def extremes(op: Op, term: k.Expr) -> list[k.Expr]:
+    """The terms of which it is the lesser, or the greater."""
+    if isinstance(term, k.Prim) and term.op is op:
+        return [inner for operand in term.operands for inner in extremes(op, operand)]
+    return [term]

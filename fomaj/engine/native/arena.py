@@ -52,7 +52,9 @@ def floor(e: Emitter, mark: str, expr: k.Expr) -> str:
 @contextmanager
 def reclaiming(e: Emitter, expr: k.Expr) -> Iterator[None]:
     """Around the code of `expr`: if its value is a scalar, the tables that it built are dropped."""
-    if not p.is_scalar(expr.shape) or not traits(expr) & ALLOCATES:
+    # A turn of a pass may move its tallies to the top, where they must stay.
+    is_turn = isinstance(expr, p.Strict) and isinstance(expr.value, p.Carried)
+    if not p.is_scalar(expr.shape) or not traits(expr) & ALLOCATES or is_turn:
         yield
         return
     mark = e.fn.field("top").get()

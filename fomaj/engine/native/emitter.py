@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from fomaj.engine import plan as p
 from fomaj.engine.abi import word_types
 from fomaj.engine.facts import Facts
-from fomaj.engine.native.ir import Cell, LlvmFunction, Words
+from fomaj.engine.native.ir import LlvmFunction, Words
 from fomaj.engine.specialisation import Specialisation
 from fomaj.engine.traits import FEW_TURNS, HEAVY, SCANS, demanded, is_light, traits
 from fomaj.logic import kernel as k
@@ -29,17 +30,17 @@ class Emitter(ABC):
     ) -> None:
         self.specialisation, self.definition, self.facts, self.fn = specialisation, definition, facts, fn
         self.charged = definition.name
-        self.doubted: Cell | None = None  # while set, scans only guess from their cursors, and note a doubt here
 
     @abstractmethod
     def value(self, expr: k.Expr) -> Words:
         """Writes the code of any expression. The generator of each construct calls this for its parts."""
 
+    @abstractmethod
+    def are_cheap(self, *exprs: k.Expr) -> bool:
+        """Whether they cannot fail, and cost less than a branch that the processor guesses wrong."""
+
     def word(self, expr: k.Expr) -> str:
         return self.value(expr)[0]
-
-    def is_inside(self, index: k.Expr, length: k.Expr) -> bool:
-        return self.facts.at_most(k.ZERO, index) and self.facts.at_most(index, length, -1)
 
     # Lazy values
 
@@ -64,9 +65,15 @@ class Emitter(ABC):
         words: Words = fn.scope[var]
         return words
 
+    def is_forced(self, variables: Iterable[k.Var]) -> str:
+        """A condition: all the lazy values among these have been computed."""
+        fn = self.fn
+        ends = [fn.load(fn.in_frame(thunk.cell), ["i64"])[0] for thunk in self.thunks(variables)]
+        return fn.all(*[fn.compare("ne", end, 0) for end in ends])
+
     def force_before(self, body: k.Expr, trips: float) -> None:
         """Computes lazy values before a loop that runs at least once, so that it need not test for them."""
-        is_hot = not traits(body) & (HEAVY | SCANS) and trips > FEW_TURNS
+        is_hot = (isinstance(body, p.InOrder) or not traits(body) & (HEAVY | SCANS)) and trips > FEW_TURNS
         for var in self.in_order(body.free):
             held = self.fn.scope[var]
             if isinstance(held, Thunk) and (var in demanded(body) or (is_hot and held.is_modest)):

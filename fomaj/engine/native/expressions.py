@@ -4,10 +4,10 @@ from itertools import pairwise
 
 from fomaj.engine import plan as p
 from fomaj.engine.abi import MAX_LENGTH, field_words, word_types
-from fomaj.engine.native import arena, arithmetic, calls, checks, indexes, letters, loops, scans, tables
+from fomaj.engine.native import arena, arithmetic, calls, carries, checks, indexes, letters, loops, scans, tables
 from fomaj.engine.native.emitter import Emitter, Thunk
 from fomaj.engine.native.ir import Words
-from fomaj.engine.traits import CALLS, HEAVY, LETTERS, NAMES, SCANS, demanded, is_gentle, is_light, traits
+from fomaj.engine.traits import CALLS, CARRIES, HEAVY, LETTERS, NAMES, SCANS, demanded, is_gentle, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op
 from fomaj.logic.substitution import substituted
@@ -15,11 +15,6 @@ from fomaj.logic.substitution import substituted
 _RECOMPUTED_SIZE = 24
 _MODEST_TRIPS = 1 << 36
 _EAGER_SIZE, _EAGER_TERM = 48, 1 << 20
-
-
-def _is_erratic(condition: k.Expr) -> bool:
-    """Whether it follows the letters from one turn of a loop to the next."""
-    return bool(condition.free and traits(condition) & LETTERS) and not traits(condition) & HEAVY
 
 
 class ExpressionEmitter(Emitter):
@@ -51,10 +46,10 @@ class ExpressionEmitter(Emitter):
             case k.If(condition, then, otherwise) if (
                 type(node) is k.If
                 and expr.shape is k.INT
-                and _is_erratic(condition)
-                and self._are_cheap(then, otherwise)
+                and self._is_erratic(condition)
+                and self.are_cheap(then, otherwise)
             ):
-                return [fn.select(self.word(condition), self.word(then), self.word(otherwise))]
+                return [fn.choose(self.word(condition), self.word(then), self.word(otherwise))]
             case k.If(condition, then, otherwise):
                 types = word_types(expr.shape)
                 return fn.either(self.word(condition), types, lambda: self.value(then), lambda: self.value(otherwise))
@@ -86,8 +81,12 @@ class ExpressionEmitter(Emitter):
                 return [arithmetic.bitwise(fn, bits, [self.word(operand) for operand in operands])]
             case p.Indexing(how, operands):
                 return indexes.value(fn, how, [word for operand in operands for word in self.value(operand)])
-            case p.Cursor():
-                raise AssertionError("a cursor stands only as the value of a `Let`")
+            case p.Running() | p.Tally() | p.Tallied():
+                return [carries.value(self, node)]
+            case p.Upcoming(_, _, value):
+                return self.value(value)
+            case p.Cursor() | p.Tallies() | p.InOrder():
+                raise AssertionError(f"{type(node).__name__} has no value of its own")
             case _:
                 return tables.value(self, node)
 
@@ -100,7 +99,7 @@ class ExpressionEmitter(Emitter):
         word = self.word(operands[0])
         with fn.scoped():
             for before, operand in pairwise(operands):
-                if _is_erratic(before) and self._are_cheap(operand):
+                if self._is_erratic(before) and self.are_cheap(operand):
                     word = fn.op("or" if deciding else "and", word, self.word(operand), "i1")
                     continue
                 stops = word if deciding else fn.negation(word)
@@ -112,10 +111,16 @@ class ExpressionEmitter(Emitter):
         fn.start(after)
         return fn.phi("i1", sources)
 
-    def _are_cheap(self, *exprs: k.Expr) -> bool:
-        """Whether they cannot fail, and cost less than a branch that the processor guesses wrong."""
+    def _is_erratic(self, condition: k.Expr) -> bool:
+        """Whether it follows the letters, or what a pass carries, from one turn of a loop to the next."""
+        if not condition.free or traits(condition) & HEAVY:
+            return False
+        values = [self.facts.values[var] for var in condition.free if var in self.facts.values]
+        return bool(traits(condition) & LETTERS) or any(isinstance(value, p.Carried) for value in values)
+
+    def are_cheap(self, *exprs: k.Expr) -> bool:
         for expr in exprs:
-            if expr.size > _EAGER_SIZE or traits(expr) & (HEAVY | NAMES) or any(self.thunks(expr.free)):
+            if expr.size > _EAGER_SIZE or traits(expr) & (HEAVY | NAMES | CARRIES) or any(self.thunks(expr.free)):
                 return False
             if self.facts.may_fail(expr):
                 return False
@@ -125,7 +130,7 @@ class ExpressionEmitter(Emitter):
 
     def _steps(self, scan: p.Scan) -> bool:
         """Whether all the moves of a scan together take one pass over the string, and its sum fits a word."""
-        if self.doubted or self.definition.parameters or scan.kind in (Kind.LEAST, Kind.GREATEST):
+        if self.definition.parameters or scan.kind in (Kind.LEAST, Kind.GREATEST):
             return False
         if scan.body.free != {scan.var} or self.facts.range(scan.body).magnitude > _EAGER_TERM:
             return False

@@ -8,8 +8,7 @@ from typing import assert_never
 
 from fomaj.engine.abi import GREATEST_WORD
 from fomaj.engine.native import arena
-from fomaj.engine.native.ir import LlvmFunction, Words
-from fomaj.engine.native.loops import NO_UNROLLING
+from fomaj.engine.native.ir import NO_UNROLLING, LlvmFunction, Words
 from fomaj.engine.plan import IndexOp
 
 
@@ -36,13 +35,6 @@ def _set(fn: LlvmFunction, table: str, at: str, word: str) -> None:
     fn.store(fn.offset(table, at), ["i64"], [word])
 
 
-@contextmanager
-def _until_left(fn: LlvmFunction) -> Iterator[str]:
-    """A loop that ends only by a jump to the label that it gives."""
-    with fn.counting(0, GREATEST_WORD, hints=[NO_UNROLLING]) as (_, after):
-        yield after
-
-
 def _minima(fn: LlvmFunction, entries: str, count: str) -> Words:
     """Node 1 is the root, and node `i` has the children `2i` and `2i + 1`. The leaves are the second half."""
     leaves = fn.op("shl", 1, fn.op("sub", 64, fn.intrinsic("ctlz", count, flag=True)))
@@ -62,13 +54,13 @@ def _nearest_at_most(fn: LlvmFunction, backward: bool, tree: str, length: str, o
     leaves, done = fn.op("lshr", length, 1), fn.label()
     result, node = fn.cell(-1 if backward else leaves), fn.cell(fn.op("add", leaves, origin))
     fn.leave_if(fn.compare("uge", origin, leaves), done)
-    with _until_left(fn) as after:
+    with fn.until_left() as after:
         fn.leave_if(fn.compare("sle", _get(fn, tree, node.get()), bound), after)
         beside = fn.op("add", node.get(), int(not backward))
         right_child = fn.op("lshr", beside, fn.intrinsic("cttz", beside, flag=True))
         fn.leave_if(fn.compare("eq", right_child, 1), done)
         node.set(fn.op("sub", right_child, int(backward)))
-    with _until_left(fn) as after:
+    with fn.until_left() as after:
         fn.leave_if(fn.compare("sge", node.get(), leaves), after)
         nearer = fn.op("add", fn.op("mul", node.get(), 2), int(backward))
         node.set(fn.select(fn.compare("sle", _get(fn, tree, nearer), bound), nearer, fn.op("xor", nearer, 1)))
@@ -81,7 +73,7 @@ def _nearest_at_most(fn: LlvmFunction, backward: bool, tree: str, length: str, o
 def _least_between(fn: LlvmFunction, tree: str, length: str, start: str, end: str) -> str:
     leaves, least = fn.op("lshr", length, 1), fn.cell(GREATEST_WORD)
     low, high = fn.cell(fn.op("add", leaves, start)), fn.cell(fn.op("add", leaves, end))
-    with _until_left(fn) as after:
+    with fn.until_left() as after:
         fn.leave_if(fn.compare("sge", low.get(), high.get()), after)
         outermost = _get(fn, tree, low.get()), _get(fn, tree, fn.op("sub", high.get(), 1))
         least.set(fn.intrinsic("smin", least.get(), fn.intrinsic("smin", *outermost)))
@@ -119,7 +111,7 @@ def _groups(fn: LlvmFunction, keys: str, count: str, weights: str, _count: str, 
 
 def _bisect(fn: LlvmFunction, table: str, start: str, end: str, sought: str) -> str:
     low, high = fn.cell(start), fn.cell(end)
-    with _until_left(fn) as after:
+    with fn.until_left() as after:
         fn.leave_if(fn.compare("sge", low.get(), high.get()), after)
         middle = fn.op("lshr", fn.op("add", low.get(), high.get()), 1)
         is_below = fn.compare("slt", _get(fn, table, middle), sought)

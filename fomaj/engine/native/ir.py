@@ -11,6 +11,7 @@ from fomaj.logic import kernel as k
 
 Words = list[str]  # the operands that make up a value
 
+NO_UNROLLING = '!"llvm.loop.unroll.disable"'
 _FRAME_WORDS = "FRAME_WORDS"  # stands for a number that is known only at the end
 _FIELDS = {name: at for at, (name, *_) in enumerate(abi.Context._fields_)}
 _PRELUDE = """
@@ -200,6 +201,10 @@ class LlvmFunction:
     def select(self, condition: str, a: str | int, b: str | int, of: str = "i64") -> str:
         return self.emit(f"select i1 {condition}, {of} {a}, {of} {b}")
 
+    def choose(self, condition: str, a: str | int, b: str | int, of: str = "i64") -> str:
+        """A select that LLVM must not turn into a branch."""
+        return self.emit(f"select i1 {condition}, {of} {a}, {of} {b}, !unpredictable !1")
+
     def intrinsic(self, name: str, *operands: str | int, flag: bool = False) -> str:
         listed = ", ".join([f"i64 {operand}" for operand in operands] + ["i1 false"] * flag)
         return self.emit(f"call i64 @llvm.{name}.i64({listed})")
@@ -304,6 +309,12 @@ class LlvmFunction:
 
     def phi(self, of: str, sources: Sequence[tuple[str, str]]) -> str:
         return self.emit(f"phi {of} {', '.join(f'[{word}, %{block}]' for word, block in sources)}")
+
+    @contextmanager
+    def until_left(self) -> Iterator[str]:
+        """A loop that ends only by a jump to the label that it gives."""
+        with self.counting(0, abi.GREATEST_WORD, hints=[NO_UNROLLING]) as (_, after):
+            yield after
 
     @contextmanager
     def counting(

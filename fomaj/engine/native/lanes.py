@@ -1,23 +1,29 @@
 """A body that reads the string at evenly spaced places is computed for a block of its variable's values at once.
 
-LLVM vectorises such a loop only if no read can leave the string and none waits for another's answer. Here one test for
-the whole block shows that every read is on the string, and the caller goes value by value where it fails.
+LLVM vectorises such a loop only if no read can leave the string, and nothing is carried from turn to turn. Here one
+test for the whole block shows that every read is inside, and the caller goes value by value where it fails.
 
 A block may reach past the loop's range. Its lanes there hold anything, so no instruction here may trap.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import reduce
+from typing import NamedTuple
 
+from fomaj.engine import plan as p
 from fomaj.engine.abi import Task
+from fomaj.engine.native import vectors
 from fomaj.engine.native.emitter import Emitter
-from fomaj.engine.traits import LETTERS, NAMES, traits
+from fomaj.engine.native.vectors import WIDTH as WIDTH
+from fomaj.engine.native.vectors import Vector, bits_for
+from fomaj.engine.ranges import Range
+from fomaj.engine.traits import LETTERS, NAMES, is_light, traits
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import Op, Query
+from fomaj.logic.kernel import Kind, Op, Query
 from fomaj.logic.linear import affine, linear
 
-WIDTH = 32
 _WIDEST_STRIDE = 8
 _CONNECTIVES = {Op.AND: "and", Op.OR: "or", Op.XOR: "xor"}
 _COMPARISONS = {Op.LT: "slt", Op.LE: "sle", Op.EQ: "eq"}
@@ -26,80 +32,131 @@ _OPS = frozenset({*_CONNECTIVES, *_COMPARISONS, *_WRAPPING, Op.NOT, Op.LESSER, O
 _REDUCTIONS = {Task.SUM: "add", Task.LEAST: "smin", Task.GREATEST: "smax"}
 
 
+class _Read(NamedTuple):
+    table: k.Expr | None  # None for the string
+    place: k.Expr
+
+
 def can_take(e: Emitter, var: k.Var, body: k.Expr) -> bool:
-    if not traits(body) & LETTERS or traits(body) & NAMES or not e.is_plain(body):
+    """Loops over the digits of long numbers are mostly short, and are left to LLVM."""
+    if not (traits(body) & LETTERS or any(isinstance(each.shape, p.Narrow) for each in body.free)):
         return False
-    return bool(_places(var, body)) and _has_lanes(e, var, body)
+    return _has_lanes(e, var, body, frozenset({var})) and any(_reads(var, body))
 
 
 def stays_on_string(e: Emitter, var: k.Var, body: k.Expr) -> bool:
-    return all(e.is_inside(place, k.N) for place in _places(var, body))
+    return all(e.facts.is_inside(place, k.Length(table) if table else k.N) for table, place in _reads(var, body))
 
 
-def _has_lanes(e: Emitter, var: k.Var, expr: k.Expr) -> bool:
+def _stride(place: k.Expr, var: k.Var) -> int | None:
+    split = affine(linear(place), var)
+    return split[0] if split and abs(split[0]) <= _WIDEST_STRIDE else None
+
+
+def _has_lanes(e: Emitter, var: k.Var, expr: k.Expr, moving: frozenset[k.Var]) -> bool:
+    """`moving` are the variables that differ from lane to lane."""
+
+    def is_even(place: k.Expr) -> bool:
+        is_simple = moving.isdisjoint(place.free - {var}) and is_light(place) and not e.facts.may_fail(place)
+        return is_simple and not traits(place) & NAMES and _stride(place, var) is not None
+
+    parts, lettering = expr.parts, e.facts.lettering
     match expr:
-        case _ if expr is var or var not in expr.free:
-            return True
-        case k.Input(Query.HAS | Query.SAME, positions):
-            splits = [affine(linear(position), var) for position in positions]
-            return all(split and abs(split[0]) <= _WIDEST_STRIDE for split in splits)
+        case k.Var():
+            return p.is_scalar(expr.shape)
+        case _ if is_light(expr) and moving.isdisjoint(expr.free):
+            return p.is_scalar(expr.shape) and not traits(expr) & NAMES and not e.facts.may_fail(expr)
+        case k.Input(query, positions):
+            has_ranks = query is not Query.RANK or lettering.is_few or lettering.is_consecutive
+            return has_ranks and all(map(is_even, positions))
+        case k.Index(k.Var() as table, index):
+            return table not in moving and p.is_scalar(expr.shape) and is_even(index)
+        case k.Let(name, value, body):
+            e.facts.enter(expr)
+            return _has_lanes(e, var, value, moving) and _has_lanes(e, var, body, moving | {name})
+        case p.Running():
+            parts = parts[1:]
+            if not Range(expr.low, expr.high).fits_word:
+                return False
+        case p.Upcoming():
+            parts = parts[:2]
+            if not moving.isdisjoint(expr.value.free - {var}):
+                return False
         case k.Prim(Op.DIV | Op.MOD, (dividend, k.Const(divisor))) if divisor > 0:
-            return (divisor.bit_count() == 1 or e.facts.range(dividend).low >= 0) and _has_lanes(e, var, dividend)
-        case k.Prim(op) if op not in _OPS:
+            if divisor.bit_count() != 1 and e.facts.range(dividend).magnitude >= 1 << 62:
+                return False
+        case k.Prim(Op.BIT | Op.SHIFT, (_, k.Const(places))) if 0 <= places < 63:
+            pass
+        case k.Prim(op) if op in _OPS:
+            pass
+        case k.If():
+            pass
+        case _:
             return False
-    return isinstance(expr, k.Prim | k.If) and all(_has_lanes(e, var, part) for part in expr.parts)
+    return not e.facts.may_overflow(expr) and all([_has_lanes(e, var, part, moving) for part in parts])  # noqa: C419
 
 
-def _places(var: k.Var, body: k.Expr) -> list[k.Expr]:
-    reads = [node for node in k.walk(body) if isinstance(node, k.Input) and var in node.free]
-    return list(dict.fromkeys(position for read in reads for position in read.positions))
-
-
-def _vector(bits: int, length: int = WIDTH) -> str:
-    return f"<{length} x i{bits}>"
-
-
-def _listed(bits: int, values: list[int]) -> str:
-    return f"<{', '.join(f'i{bits} {value}' for value in values)}>"
-
-
-def _bits_for(magnitude: float) -> int:
-    return next((bits for bits in (8, 16, 32) if magnitude < 1 << bits - 1), 64)
+def _reads(var: k.Var, expr: k.Expr) -> Iterator[_Read]:
+    pending = [expr]
+    while pending:
+        match node := pending.pop():
+            case k.Input(_, positions) if var in node.free:
+                yield from (_Read(None, position) for position in positions)
+            case k.Index(table, index) if var in node.free:
+                yield _Read(table, index)
+            case _ if var in node.free:
+                pending += node.parts[:2] if isinstance(node, p.Upcoming) else node.parts
 
 
 class LaneBlock:
     """The values from `edge` on, or backward those up to it. `edge` is in the loop's range.
 
-    Only `is_on_string` may be used before that condition has been tested.
+    Only `is_ready` may be used before that condition has been tested.
     """
 
     def __init__(self, e: Emitter, var: k.Var, body: k.Expr, edge: str, backward: bool) -> None:
-        self._e, self._var, self._body, self._backward = e, var, body, backward
+        self._e, self._var, self._body, self._edge, self._backward = e, var, body, edge, backward
         fn, behind = e.fn, (WIDTH - 1) * backward
         fn.scope[var] = [edge]
-        self._first = fn.op("sub", edge, behind)
-        self._letter_bits = 32 if e.specialisation.lettering.is_wide else 8
-        self._reads: dict[
-            k.Expr, tuple[int, str]
-        ] = {}  # the stride of each place, and the least position that it reads
-        tests = []
-        for place in _places(var, body):
-            split = affine(linear(place), var)
-            assert split is not None
-            stride, span = split[0], max(1, abs(split[0]) * WIDTH)
-            least = fn.op("sub", e.word(place), stride * behind + (span - 1) * (stride < 0))
-            room = fn.intrinsic("smax", fn.op("sub", fn.fixed_field("length"), span - 1), 0)
-            tests.append(fn.compare("ult", least, room))
-            self._reads[place] = stride, least
-        self.is_on_string = fn.all(*tests)
+        self.first = fn.op("sub", edge, behind)
+        self._letter_bits = 32 if e.facts.lettering.is_wide else 8
+        self._names: dict[k.Var, Vector] = {}
+        is_inside = fn.cell("false", "i1")
+        with fn.when(e.is_forced(self._eager(body))):
+            is_inside.set(fn.all(*self._tests()))
+        self.is_ready = is_inside.get()
+
+    def _eager(self, expr: k.Expr) -> frozenset[k.Var]:
+        """The variables that a block reads whether a turn would need them or not."""
+        if is_light(expr):
+            return expr.free
+        parts = expr.parts[:2] if isinstance(expr, p.Upcoming) else expr.parts
+        return frozenset().union(*[self._eager(part) for part in parts])
+
+    def _least_place(self, place: k.Expr) -> str:
+        stride = _stride(place, self._var) or 0
+        behind = stride * (WIDTH - 1) * self._backward + (vectors.span(stride) - 1) * (stride < 0)
+        return self._e.fn.op("sub", self._e.word(place), behind)
+
+    def _tests(self) -> Iterator[str]:
+        """Reads that differ by a constant share a test."""
+        e, fn = self._e, self._e.fn
+        groups: dict[object, list[_Read]] = {}
+        for read in _reads(self._var, self._body):
+            groups.setdefault((read.table, frozenset(linear(read.place).weights.items())), []).append(read)
+        for group in groups.values():
+            table, lowest = min(group, key=lambda read: linear(read.place).constant)
+            spread = max(linear(read.place).constant for read in group) - linear(lowest).constant
+            span = min(spread + max(1, vectors.span(_stride(lowest, self._var) or 0)), 1 << 62)
+            length = e.value(table)[1] if table else fn.fixed_field("length")
+            room = fn.intrinsic("smax", fn.op("sub", length, span - 1), 0)
+            yield fn.compare("ult", self._least_place(lowest), room)
 
     def truths(self) -> str:
         """A word with a bit for each lane."""
-        fn = self._e.fn
-        mask = fn.emit(f"bitcast {_vector(1)} {self._lanes(self._body, 1)} to i{WIDTH}")
-        return fn.emit(f"zext i{WIDTH} {mask} to i64")
+        return self._lanes(self._body, 1).mask()
 
-    def witness(self, truths: str, left: str, edge: str) -> str:
+    def witness(self, truths: str, left: str) -> str:
         """The witness nearest to the edge, or else the value just past the `left` that remain of the range."""
         fn = self._e.fn
         if self._backward:
@@ -107,74 +164,156 @@ class LaneBlock:
         else:
             distance = fn.intrinsic("cttz", truths, flag=True)
         distance = fn.select(fn.compare("ult", distance, left), distance, left)
-        return fn.op("sub" if self._backward else "add", edge, distance)
+        return fn.op("sub" if self._backward else "add", self._edge, distance)
 
     def total(self, task: Task) -> str:
         """The sum or extreme of a term over all the lanes."""
-        fn = self._e.fn
-        bits = _bits_for(self._e.facts.range(self._body).magnitude * (WIDTH if task is Task.SUM else 1))
-        name = f"i{bits} @llvm.vector.reduce.{_REDUCTIONS[task]}.v{WIDTH}i{bits}"
-        fn.module.declarations[f"declare {name}({_vector(bits)})"] = None
-        result = fn.emit(f"call {name}({_vector(bits)} {self._lanes(self._body, bits)})")
-        return result if bits == 64 else fn.emit(f"sext i{bits} {result} to i64")
+        bits = bits_for(self._e.facts.range(self._body).magnitude * (WIDTH if task is Task.SUM else 1))
+        return self._lanes(self._body, bits).reduced(_REDUCTIONS[task])
 
-    def _lanes(self, expr: k.Expr, bits: int) -> str:
-        """The low bits of its value in each lane. A truth value has one."""
-        fn, of = self._e.fn, _vector(bits)
+    def store(self, address: str, bits: int) -> None:
+        entries = self._lanes(self._body, 1 if self._body.shape is k.BOOL else bits).resized(bits, signed=False)
+        self._e.fn.do(f"store {entries}, ptr {address}, align 1")
+
+    def _bits(self, *exprs: k.Expr) -> int:
+        """Enough for all of their values."""
+        return 1 if exprs[0].shape is k.BOOL else bits_for(max(self._e.facts.range(each).magnitude for each in exprs))
+
+    def _lanes(self, expr: k.Expr, bits: int) -> Vector:
+        """The low bits of its value in each lane. It is computed in no more bits than it needs."""
+        own = min(bits, self._bits(expr))
+        return self._computed(expr, own).resized(bits)
+
+    def _spread(self, word: str, bits: int) -> Vector:
+        return vectors.spread(self._e.fn, word, 1 if bits == 1 else 64, bits)
+
+    def _computed(self, expr: k.Expr, bits: int) -> Vector:
+        """In these bits, or else exactly in others."""
+        e, fn = self._e, self._e.fn
         match expr:
-            case _ if self._var not in expr.free:
-                return self._spread(self._e.word(expr), 1 if expr.shape is k.BOOL else 64, bits)
+            case k.Const(value):
+                return vectors.splat(fn, bits, int(value))
+            case _ if is_light(expr) and self._var not in expr.free and expr.free.isdisjoint(self._names):
+                return self._spread(e.word(expr), bits)
+            case k.Var() if expr is self._var:
+                return self._spread(self.first, bits).op("add", vectors.counted(fn, bits, 0, 1))
             case k.Var():
-                return fn.op("add", self._spread(self._first, 64, bits), _listed(bits, list(range(WIDTH))), of)
-            case k.Input(query, positions, letter):
-                codes = [self._letters(position) for position in positions]
-                if query is Query.HAS:
-                    codes.append(self._spread(fn.setting("letter " + letter), 64, self._letter_bits))
-                return fn.compare("eq", codes[0], codes[1], _vector(self._letter_bits))
+                return self._names[expr]
+            case k.Let(name, value, body):
+                self._names[name] = self._lanes(value, self._bits(value))
+                return self._lanes(body, bits)
+            case k.Input(Query.HAS, (place,), letter):
+                return self._has_code(place, "letter " + letter)
+            case k.Input(Query.SAME, (a, b)):
+                return self._codes(a).compare("eq", self._codes(b))
+            case k.Input(_, (place,)):
+                return self._ranks(place, bits)
+            case k.Index(table, index):
+                return self._entries(table, index)
+            case p.Running() | p.Upcoming():
+                return self._carried(expr)
             case k.If(condition, then, otherwise):
-                test, a, b = self._lanes(condition, 1), self._lanes(then, bits), self._lanes(otherwise, bits)
-                return fn.emit(f"select {_vector(1)} {test}, {of} {a}, {of} {b}")
+                return self._lanes(condition, 1).select(self._lanes(then, bits), self._lanes(otherwise, bits))
             case k.Prim(Op.NOT, (positive,)):
-                return fn.op("xor", self._lanes(positive, 1), self._lanes(k.TRUE, 1), of)
+                return self._lanes(positive, 1).op("xor", vectors.splat(fn, 1, 1))
             case k.Prim(op, operands) if op in _CONNECTIVES or op in _WRAPPING:
-                name = _CONNECTIVES.get(op, op.value)
-                return reduce(lambda a, b: fn.op(name, a, b, of), [self._lanes(each, bits) for each in operands])
+                instruction = _CONNECTIVES.get(op, op.value)
+                return reduce(lambda a, b: a.op(instruction, b), [self._lanes(each, bits) for each in operands])
             case k.Prim(Op.MOD, (dividend, k.Const(divisor))) if divisor.bit_count() == 1:
-                return fn.op("and", self._lanes(dividend, bits), self._lanes(k.Const(divisor - 1), bits), of)
+                return self._lanes(dividend, bits).op("and", vectors.splat(fn, bits, divisor - 1))
+            case k.Prim(Op.EQ, (k.Input(Query.RANK, (place,)), k.Const(rank))) if (
+                e.facts.lettering.is_few and 0 <= rank < e.facts.lettering.ranks
+            ):
+                return self._has_code(place, f"code {rank}")
         assert isinstance(expr, k.Prim)
-        return self._of_whole_operands(expr, bits)
+        return self._of_whole_operands(expr)
 
-    def _of_whole_operands(self, expr: k.Prim, bits: int) -> str:
+    def _of_whole_operands(self, expr: k.Prim) -> Vector:
         """An operation whose low bits depend on its operands' high ones."""
-        fn, op, last = self._e.fn, expr.op, expr.operands[1]
-        own = _bits_for(max(self._e.facts.range(operand).magnitude for operand in expr.operands))
-        of, (a, b) = _vector(own), [self._lanes(operand, own) for operand in expr.operands]
+        op, (first, last) = expr.op, expr.operands
+        bits = self._bits(first, last)
+        a, b = self._lanes(first, bits), self._lanes(last, bits)
         if op in _COMPARISONS:
-            return fn.compare(_COMPARISONS[op], a, b, of)
+            return a.compare(_COMPARISONS[op], b)
         if op in (Op.LESSER, Op.GREATER):
-            is_first = fn.compare("slt" if op is Op.LESSER else "sgt", a, b, of)
-            result = fn.emit(f"select {_vector(1)} {is_first}, {of} {a}, {of} {b}")
-        elif op is Op.DIV and isinstance(last, k.Const) and last.value.bit_count() == 1:
-            result = fn.op("ashr", a, self._lanes(k.Const(last.value.bit_length() - 1), own), of)
-        else:
-            result = fn.op({Op.DIV: "udiv", Op.MOD: "urem"}[op], a, b, of)
-        return (
-            result if own == bits else fn.emit(f"{'sext' if own < bits else 'trunc'} {of} {result} to {_vector(bits)}")
-        )
+            return a.op("smin" if op is Op.LESSER else "smax", b)
+        assert isinstance(last, k.Const)
+        if op in (Op.SHIFT, Op.BIT) or last.value.bit_count() == 1:
+            places = last.value.bit_length() - 1 if op is Op.DIV else last.value
+            shifted = a.op("ashr", a.like(min(places, bits - 1)))
+            return shifted.resized(1).op("and", a.compare("sge", a.like(0))) if op is Op.BIT else shifted
+        # The floor of a negative quotient is the complement of ~a // b.
+        sign = a.op("ashr", a.like(bits - 1)) if self._e.facts.range(first).low < 0 else a.like(0)
+        quotient = a.op("xor", sign).op("udiv", b).op("xor", sign)
+        return quotient if op is Op.DIV else a.op("sub", quotient.op("mul", b))
 
-    def _letters(self, place: k.Expr) -> str:
-        fn, bits, (stride, least) = self._e.fn, self._letter_bits, self._reads[place]
-        span = max(1, abs(stride) * WIDTH)
-        address = fn.offset(fn.fixed_field("letters", "ptr"), least, f"i{bits}")
+    def _load(self, pointer: str, place: k.Expr, bits: int) -> Vector:
+        fn, stride = self._e.fn, _stride(place, self._var)
+        address = fn.offset(pointer, self._least_place(place), f"i{bits}")
         if not stride:
-            return self._spread(fn.emit(f"load i{bits}, ptr {address}"), bits, bits)
-        of = _vector(bits, span)
-        loaded = fn.emit(f"load {of}, ptr {address}, align 1")
-        order = _listed(32, [(span - 1) * (stride < 0) + stride * lane for lane in range(WIDTH)])
-        return fn.emit(f"shufflevector {of} {loaded}, {of} poison, {_vector(32)} {order}")
+            return vectors.spread(fn, fn.emit(f"load i{bits}, ptr {address}, align 1"), bits, bits)
+        return vectors.loaded(fn, address, bits, stride)
 
-    def _spread(self, word: str, has_bits: int, bits: int) -> str:
-        fn, of = self._e.fn, _vector(bits)
-        word = word if has_bits == bits else fn.emit(f"trunc i{has_bits} {word} to i{bits}")
-        one = fn.emit(f"insertelement {of} poison, i{bits} {word}, i32 0")
-        return fn.emit(f"shufflevector {of} {one}, {of} poison, {_vector(32)} zeroinitializer")
+    def _codes(self, place: k.Expr) -> Vector:
+        return self._load(self._e.fn.fixed_field("letters", "ptr"), place, self._letter_bits)
+
+    def _has_code(self, place: k.Expr, setting: str) -> Vector:
+        return self._codes(place).compare("eq", self._spread(self._e.fn.setting(setting), self._letter_bits))
+
+    def _ranks(self, place: k.Expr, bits: int) -> Vector:
+        fn, lettering = self._e.fn, self._e.facts.lettering
+        if not lettering.is_few:
+            ranks = self._codes(place).op("sub", self._spread(fn.setting("code 0"), self._letter_bits))
+            return ranks.resized(bits, signed=False)
+        result = vectors.splat(fn, 8, 0)
+        for rank in range(1, lettering.ranks):
+            result = result.op("or", self._has_code(place, f"code {rank}").select(result.like(rank), result.like(0)))
+        return result
+
+    def _entries(self, table: k.Expr, index: k.Expr) -> Vector:
+        shape = table.shape
+        assert isinstance(shape, k.TableShape)
+        bits, signed = (shape.bits, shape.signed) if isinstance(shape, p.Narrow) else (64, True)
+        entries = self._load(self._e.word(table), index, bits)
+        if shape.entry is k.BOOL:
+            return entries.compare("ne", entries.like(0))
+        return entries if signed else entries.resized(min(64, 2 * bits), signed=False)
+
+    def _carried(self, node: p.Running | p.Upcoming) -> Vector:
+        e, fn, bits, last = self._e, self._e.fn, self._bits(node), 0 if self._backward else WIDTH - 1
+        condition = self._lanes(node.condition, 1)
+        if isinstance(node, p.Upcoming):
+            with fn.scoped():
+                fn.scope[self._var] = [fn.op("add nsw", self.first, last)]
+                beyond = e.word(node.value)
+            return self._held(condition, node.term, self._spread(beyond, bits), not self._backward)
+        before = self._spread(fn.scope[node.carry].get(), bits)
+        if node.kind is Kind.LAST:
+            result = self._held(condition, node.term, before, self._backward)
+        elif node.kind is Kind.SUM:
+            terms = self._lanes(node.term, min(bits, bits_for(WIDTH * e.facts.range(node.term).magnitude)))
+            sums = condition.select(terms, terms.like(0)).accumulated("add", 0, self._backward)
+            result = before.op("add", sums.resized(bits))
+        else:
+            name, neutral = ("smin", int(node.high)) if node.kind is Kind.LEAST else ("smax", int(node.low))
+            terms = condition.select(self._lanes(node.term, bits), before.like(neutral))
+            result = before.op(name, terms.accumulated(name, neutral, self._backward))
+        fn.scope[node.carry].set(result.word(last))
+        return result
+
+    def _held(self, condition: Vector, term: k.Expr, before: Vector, backward: bool) -> Vector:
+        """The term of the nearest lane with the condition. Lanes are told by their numbers, which take only a byte."""
+        fn, zero = self._e.fn, vectors.splat(self._e.fn, 8, 0)
+        if term.shape is k.BOOL:
+            numbers = vectors.counted(fn, 8, *((2 * WIDTH, -2) if backward else (2, 2)))
+            marked = numbers.op("or", self._lanes(term, 1).resized(8, signed=False))
+            nearest = condition.select(marked, zero).accumulated("smax", 0, backward)
+            return nearest.compare("eq", zero).select(before, nearest.resized(1))
+        if _stride(term, self._var) != 1 or not term.free.isdisjoint(self._names) or traits(term):
+            return self._lanes(term, before.bits).held(condition, before, backward)
+        numbers = vectors.counted(fn, 8, *((WIDTH, -1) if backward else (1, 1)))
+        nearest = condition.select(numbers, zero).accumulated("smax", 0, backward)
+        lowest = fn.op("sub", self._e.word(term), (WIDTH - 1) * self._backward)
+        origin = self._spread(fn.op("add", lowest, WIDTH if backward else -1), before.bits)
+        found = origin.op("sub" if backward else "add", nearest.resized(before.bits, signed=False))
+        return nearest.compare("eq", zero).select(before, found)

@@ -15,7 +15,7 @@ def ask(e: Emitter, question: k.Input) -> str:
         return length
     of, string = "i32" if e.specialisation.lettering.is_wide else "i8", fn.fixed_field("letters", "ptr")
     places = [e.word(position) for position in question.positions]
-    doubtful = [at for at, term in zip(places, question.positions, strict=True) if not e.is_inside(term, k.N)]
+    doubtful = [at for at, term in zip(places, question.positions, strict=True) if not e.facts.is_inside(term, k.N)]
     inside = fn.all(*[fn.compare("ult", at, length) for at in doubtful])
 
     def answer(addresses: list[str]) -> Words:

@@ -13,12 +13,12 @@ from fomaj.engine import abi
 from fomaj.engine import plan as p
 from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, Task
 from fomaj.engine.facts import Facts
-from fomaj.engine.native import arena, lanes
+from fomaj.engine.native import arena, carries, lanes
 from fomaj.engine.native.arithmetic import bitwise, checked
 from fomaj.engine.native.emitter import Emitter
-from fomaj.engine.native.ir import Cell, Words
+from fomaj.engine.native.ir import NO_UNROLLING, Cell, Words
 from fomaj.engine.ranges import Range, times
-from fomaj.engine.traits import ALLOCATES, HEAVY, LETTERS, SCANS, SHORT_RANGE, demanded, traits
+from fomaj.engine.traits import ALLOCATES, CARRIES, HEAVY, LETTERS, SCANS, SHORT_RANGE, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 
@@ -36,9 +36,7 @@ NEUTRAL = {Task.SUM: 0, Task.LEAST: GREATEST_WORD, Task.GREATEST: LEAST_WORD}
 _PATIENCE = 3  # milliseconds before a loop asks for help
 _UNWATCHED_TRIPS = 1 << 32  # a light loop that may run longer looks at the clock
 LARGE_BODY = 400  # and so does one with a larger body
-_GUESSED_BLOCK, _DOUBT = 64, 128
 _POSITIONS = Range(-(1 << 31), 1 << 31)
-NO_UNROLLING = '!"llvm.loop.unroll.disable"'
 # Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
 _SHORT_LOOP = (NO_UNROLLING, '!"llvm.loop.interleave.count", i32 1')
 # No width is asked for: LLVM chooses well, and writes to standard error about a width that it cannot give.
@@ -91,6 +89,8 @@ def over(
     e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool = False
 ) -> str:
     """The aggregate over `start..end`, where `start <= end`. With `any_witness`, any value below `end` will do."""
+    if isinstance(body, p.InOrder):
+        return _in_order(e, task, var, body, start, end, trips)
     fn = e.fn
     is_unbounded = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
     if traits(body) & HEAVY:
@@ -160,11 +160,9 @@ def _light(
         and lanes.can_take(e, var, body)
         and (task in NEUTRAL or not lanes.stays_on_string(e, var, body))
     ):
-        return _in_lanes(e, task, var, body, start, end)
+        return _in_lanes(e, task, var, body, start, end, task is Task.LAST)
     fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
     backward, block = task is Task.LAST, _block_size(e, body)
-    if task in (Task.FIRST, Task.SUM) and trips >= _GUESSED_BLOCK and _can_guess(e, body):
-        return _by_guessing(e, task, var, body, start, end)
     if task not in NEUTRAL and block and trips >= block and e.is_plain(body):
         # A loop that may stop is not vectorised, so whole blocks are tested first, with no exit inside a block.
         blocks = fn.op("udiv", fn.op("sub", end, start), block)
@@ -193,82 +191,87 @@ def _light(
     return result.get()
 
 
-def _in_lanes(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str) -> str:
-    fn, result, done, backward = e.fn, _result_cell(e, task, start, end), e.fn.label(), task is Task.LAST
-    length = fn.op("sub", end, start)
+def _in_lanes(
+    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, backward: bool, may_overflow: bool = False
+) -> str:
+    fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
+    # What is carried would be wrong after a block that reaches past the range, and so would a sum or an extreme.
+    takes_part = body.shape is k.BOOL and not traits(body) & CARRIES
+
+    def at_once(block: lanes.LaneBlock, left: str) -> None:
+        if body.shape is k.INT:
+            result.set(combined(e, task, result.get(), block.total(task), may_overflow))
+        elif task is Task.SUM:
+            wanted = bitwise(fn, p.BitOp.BELOW, [fn.intrinsic("umin", left, lanes.WIDTH)]) if takes_part else -1
+            ones = fn.intrinsic("ctpop", fn.op("and", block.truths(), wanted))
+            result.set(combined(e, task, result.get(), ones, may_overflow))
+        else:
+            with fn.when(fn.compare("ne", found := block.truths(), 0)):
+                result.set(block.witness(found, left))
+                fn.leave_if("true", done)
+
+    turn = _turn(e, task, var, body, result.address, may_overflow)
+    in_blocks(e, var, body, start, end, backward, at_once, lambda i: turn(i, done), takes_part)
+    fn.jump(done)
+    fn.start(done)
+    return result.get()
+
+
+def in_blocks(
+    e: Emitter,
+    var: k.Var,
+    body: k.Expr,
+    start: str,
+    end: str,
+    backward: bool,
+    at_once: Callable[[lanes.LaneBlock, str], None],
+    turn: Callable[[str], None],
+    takes_part: bool = False,
+) -> None:
+    """Each block is done at once if it can be, given how many values are left, and otherwise turn by turn."""
+    fn, length = e.fn, e.fn.op("sub", end, start)
     blocks = fn.op("udiv", fn.op("add", length, lanes.WIDTH - 1), lanes.WIDTH)
     with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, _):
         passed = fn.op("mul nsw", b, lanes.WIDTH)
         left = fn.op("sub nsw", length, passed)
         edge = fn.op("sub", fn.op("sub", end, 1), passed) if backward else fn.op("add", start, passed)
-        block = lanes.LaneBlock(e, var, body, edge, backward)
-        is_whole = fn.compare("sge", left, lanes.WIDTH)
+        block, is_whole = lanes.LaneBlock(e, var, body, edge, backward), fn.compare("sge", left, lanes.WIDTH)
 
-        def at_once() -> Words:
-            if body.shape is k.INT:
-                result.set(combined(e, task, result.get(), block.total(task), may_overflow=False))
-            elif task is Task.SUM:
-                wanted = fn.op(
-                    "and", block.truths(), bitwise(fn, p.BitOp.BELOW, [fn.intrinsic("umin", left, lanes.WIDTH)])
-                )
-                result.set(fn.op("add nsw", result.get(), fn.intrinsic("ctpop", wanted)))
-            else:
-                with fn.when(fn.compare("ne", found := block.truths(), 0)):
-                    result.set(block.witness(found, left, edge))
-                    fn.leave_if("true", done)
+        def all_at_once() -> Words:
+            at_once(block, left)
             return []
 
         def one_by_one() -> Words:
             size = fn.select(is_whole, lanes.WIDTH, left)
             low = fn.op("sub", fn.op("add", edge, 1), size) if backward else edge
             with fn.counting(low, fn.op("add", low, size), backward, _SHORT_LOOP) as (i, _):
-                _turn(e, task, var, body, result.address, may_overflow=False)(i, done)
+                turn(i)
             return []
 
-        fn.either(fn.all(block.is_on_string, *[is_whole] * (body.shape is k.INT)), (), at_once, one_by_one)
-    fn.jump(done)
-    fn.start(done)
-    return result.get()
+        fn.either(fn.all(block.is_ready, *[is_whole] * (not takes_part)), (), all_at_once, one_by_one)
 
 
-def _can_guess(e: Emitter, body: k.Expr) -> bool:
-    """Whether it is a formula that is plain but for scans for a first witness, each with a single cursor outside it."""
-    if body.shape is not k.BOOL or not traits(body) & SCANS or any(e.thunks(body.free)):
-        return False
-    for node in k.walk(body):
-        if isinstance(node, p.Scan) and (
-            TASKS[node.kind] is not Task.FIRST or node.key != k.ZERO or node.cursor not in body.free
-        ):
-            return False
-        if type(node) is k.Let and node.var not in demanded(node.body):
-            return False
-    return not e.facts.may_fail(body)
+def begin_pass(e: Emitter, order: p.InOrder, trips: float) -> tuple[k.Expr, bool]:
+    """Binds the carries. Gives what is left of the body, and whether a loop over it has to look at the clock."""
+    body = order.body
+    while isinstance(body, p.Once):
+        e.facts.enter(body)
+        carries.begin(e, body.var, body.value)
+        body = body.body
+    return body, trips > _UNWATCHED_TRIPS or body.size > LARGE_BODY or bool(traits(body) & HEAVY)
 
 
-def _by_guessing(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str) -> str:
-    """Far from any witness no cursor has to move, so each block is first tried in vector code with them still."""
-    fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
-    blocks = fn.op("udiv", fn.op("add", fn.op("sub", end, start), _GUESSED_BLOCK - 1), _GUESSED_BLOCK)
-    with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, _):
-        first = fn.op("add nsw", start, fn.op("mul nsw", b, _GUESSED_BLOCK))
-        size = fn.intrinsic("smin", fn.op("sub", end, first), _GUESSED_BLOCK)
-        # One sum, which LLVM can vectorise, counts the truths and holds the doubts above them.
-        is_partial = fn.compare("slt", size, _GUESSED_BLOCK)
-        met = fn.cell(fn.select(is_partial, _DOUBT, 0, "i16"), "i16")
-        with fn.when(fn.negation(is_partial)), fn.counting(0, _GUESSED_BLOCK, hints=_BLOCK) as (i, _):
-            e.doubted = doubted = fn.cell("false", "i1")
-            truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
-            e.doubted = None
-            weight = fn.select(doubted.get(), _DOUBT, fn.emit(f"zext i1 {truth} to i16"), "i16")
-            met.set(fn.op("add", met.get(), weight, "i16"))
-        total = fn.emit(f"zext i16 {met.get()} to i64")
-        is_unsure = fn.compare("uge", total, _DOUBT if task is Task.SUM else 1)
-        if task is Task.SUM:
-            result.set(fn.op("add", result.get(), fn.select(is_unsure, 0, total)))
-        with fn.when(is_unsure), fn.counting(first, fn.op("add nsw", first, size), hints=_SHORT_LOOP) as (i, _):
-            _turn(e, task, var, body, result.address, may_overflow=False)(i, done)
-    fn.jump(done)
-    fn.start(done)
+def _in_order(e: Emitter, task: Task, var: k.Var, order: p.InOrder, start: str, end: str, trips: float) -> str:
+    fn, (body, is_watched), magnitude = e.fn, begin_pass(e, order, trips), e.facts.range(order).magnitude
+    may_overflow = task is Task.SUM and times(trips, magnitude) > GREATEST_WORD
+    fits = task is not Task.SUM or lanes.WIDTH * magnitude <= GREATEST_WORD
+    if fits and trips >= lanes.WIDTH and not is_watched and lanes.can_take(e, var, body):
+        return _in_lanes(e, task, var, body, start, end, order.backward, may_overflow)
+    result = _result_cell(e, task, start, end)
+    with fn.counting(start, end, order.backward, hints(e)) as (i, after):
+        if is_watched:
+            fn.poll()
+        _turn(e, task, var, body, result.address, may_overflow)(i, after)
     return result.get()
 
 

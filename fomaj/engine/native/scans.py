@@ -14,7 +14,7 @@ from fomaj.engine.abi import GREATEST_WORD, Task
 from fomaj.engine.native import lanes, loops
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.emitter import Emitter
-from fomaj.engine.native.ir import Cell, LlvmFunction, Words
+from fomaj.engine.native.ir import NO_UNROLLING, Cell, LlvmFunction, Words
 from fomaj.engine.ranges import times
 from fomaj.engine.traits import is_light
 from fomaj.logic import kernel as k
@@ -74,8 +74,6 @@ def scan(e: Emitter, node: p.Scan) -> str:
     nothing = loops.empty_result(e, node, start, end)
 
     def inhabited() -> Words:
-        if e.doubted:
-            return [_witness(e, node, start, end)]
         e.force_before(node.body, e.facts.trips(node.start, node.end))
         if task in loops.NEUTRAL:
             return [_total(e, node, start, end)]
@@ -117,7 +115,7 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
             keeps = fn.all(fn.compare("sle", start, old_low), fn.compare("sge", end, old_high))
         result = fn.cell(fn.select(keeps, before, neutral))
         kept_low, kept_high = fn.select(keeps, old_low, start), fn.select(keeps, old_high, start)
-        with fn.counting(0, 2, hints=[loops.NO_UNROLLING]) as (side, _):
+        with fn.counting(0, 2, hints=[NO_UNROLLING]) as (side, _):
             is_low = fn.compare("eq", side, 0)
             a, b = fn.select(is_low, start, kept_high), fn.select(is_low, kept_low, end)
             with fn.when(fn.compare("ne", a, b)):
@@ -157,8 +155,8 @@ def _nearby_witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     edge, length = fn.op("sub", end, 1) if backward else start, fn.op("sub", end, start)
     with fn.scoped():
         block = lanes.LaneBlock(e, node.var, node.body, edge, backward)
-        with fn.when(block.is_on_string):
-            result.set(block.witness(found := block.truths(), length, edge))
+        with fn.when(block.is_ready):
+            result.set(block.witness(found := block.truths(), length))
             fn.leave_if(fn.op("or", fn.compare("ne", found, 0), fn.compare("ule", length, lanes.WIDTH), "i1"), done)
     with fn.scoped():
         result.set(_witness(e, node, start, end))
@@ -203,14 +201,10 @@ def _witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
         is_hit.set(fn.select(joins, is_hit.get(), fn.select(fn.compare("slt", found, b), 1, 0)))
 
     start, end = between(start, end)
-    if e.doubted:
-        e.doubted.set(fn.op("or", e.doubted.get(), is_open(), "i1"))
-        # Even a wrong guess stays in the range, which the code around it relies on.
-        return seen(fn.intrinsic("smin", fn.intrinsic("smax", high.get(), start), end))
     if is_light(node.body) and (mirrored or not _moves_forward(node.start)):
         with fn.when(fn.compare("eq", fn.op("add", start, 1), low.get())):
             step_back()
-    with fn.when(is_open(), rare=True), fn.counting(0, 2, hints=[loops.NO_UNROLLING]) as (_, after):
+    with fn.when(is_open(), rare=True), fn.counting(0, 2, hints=[NO_UNROLLING]) as (_, after):
         search()
         fn.leave_if(fn.negation(is_open()), after)
     return seen(fn.intrinsic("smin", high.get(), end))

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import assert_never
 
 from fomaj.engine import plan as p
 from fomaj.engine.abi import LEAST_WORD, Task, word_types
-from fomaj.engine.native import arena, loops
+from fomaj.engine.native import arena, lanes, loops
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.emitter import Emitter
-from fomaj.engine.native.ir import LlvmFunction, Words
+from fomaj.engine.native.ir import NO_UNROLLING, LlvmFunction, Words
 from fomaj.engine.traits import ALLOCATES, HEAVY, is_blank_table, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
@@ -31,7 +32,7 @@ def value(e: Emitter, expr: TableNode) -> Words:
     match expr:
         case k.Index(table, index):
             (pointer, length), at = e.value(table), e.word(index)
-            inside = "true" if e.is_inside(index, k.Length(table)) else fn.compare("ult", at, length)
+            inside = "true" if e.facts.is_inside(index, k.Length(table)) else fn.compare("ult", at, length)
             types = word_types(expr.shape)
             return fn.either(inside, types, lambda: _read(fn, table.shape, pointer, at), lambda: blank(expr.shape))
         case k.Table() if is_blank_table(expr):
@@ -127,17 +128,27 @@ def _slice(e: Emitter, node: k.Table) -> tuple[k.Expr, k.Expr] | None:
 
 
 def _fill(e: Emitter, node: k.Table, length: str) -> str:
-    body = node.body
+    body, trips = node.body, e.facts.trips(k.ZERO, node.end)
     pointer = arena.allocate(e.fn, length, _entry_bytes(node.shape), is_aligned=isinstance(body, p.Pack))
+    order, is_watched = body if isinstance(body, p.InOrder) else None, body.size > loops.LARGE_BODY
+    if order:
+        body, is_watched = loops.begin_pass(e, order, trips)
+    backward = bool(order and order.backward)
 
     def write(table: str, i: str) -> None:
         e.fn.scope[node.var] = [i]
         with e.fn.scoped(), arena.reclaiming(e, body):
             _write(e.fn, node.shape, table, i, e.value(body))
 
-    if not traits(body) & HEAVY:
-        with e.fn.counting(0, length, hints=loops.hints(e)) as (i, _):
-            if body.size > loops.LARGE_BODY:
+    def write_block(block: lanes.LaneBlock, left: str) -> None:
+        block.store(_address(e.fn, node.shape, pointer, block.first), 8 * _entry_bytes(node.shape))
+
+    if p.is_scalar(body.shape) and trips >= lanes.WIDTH and not is_watched and lanes.can_take(e, node.var, body):
+        loops.in_blocks(e, node.var, body, "0", length, backward, write_block, partial(write, pointer))
+        return pointer
+    if order or not traits(body) & HEAVY:
+        with e.fn.counting(0, length, backward, loops.hints(e)) as (i, _):
+            if is_watched:
                 e.fn.poll()
             write(pointer, i)
         return pointer
@@ -182,7 +193,7 @@ def _scatter(e: Emitter, node: p.Scatter) -> Words:
     fn = e.fn
     (keys, count), weights, least = e.value(node.keys), e.word(node.weights), e.word(node.least)
     table = arena.zeros(fn, e.word(node.length))
-    with fn.counting(0, count, backward=node.kind is Kind.FIRST, hints=[loops.NO_UNROLLING]) as (j, _):
+    with fn.counting(0, count, backward=node.kind is Kind.FIRST, hints=[NO_UNROLLING]) as (j, _):
         key, weight = (fn.load(fn.offset(column, j), ["i64"])[0] for column in (keys, weights))
         address = fn.offset(table[0], fn.op("sub", key, least))
         (before,) = fn.load(address, ["i64"])

@@ -48,22 +48,20 @@ class Planner:
         return renamed(sink_names(self._placer(definition).place_all(renamed(body))))
 
     def facts(self, definition: k.Definition, computed: bool = False) -> Facts:
-        return self._with_parameters(Facts(self.result_of, computed), definition)
-
-    def _with_parameters(self, facts: Facts, definition: k.Definition) -> Facts:
+        facts = self._no_facts(computed)
         for parameter, declared in zip(definition.parameters, definition.types, strict=True):
             facts.assume(parameter, facts.of_type(self.type(declared)))
         return facts
 
+    def _no_facts(self, computed: bool = False) -> Facts:
+        return Facts(self.result_of, self.specialisation.lettering, computed)
+
     def _placer(self, definition: k.Definition) -> Placer:
-        return Placer(
-            self.facts(definition), strategies.STRATEGIES, self.is_tabulated, self.specialisation.lettering.is_wide
-        )
+        simplifier = Simplifier(self, definition.name, [rules.drop_loop], self.facts(definition))
+        return Placer(simplifier, strategies.STRATEGIES, self.is_tabulated)
 
     def _pass(self, definition: k.Definition, body: k.Expr, chosen: list[Rule]) -> k.Expr:
-        simplifier = Simplifier(self, definition.name, chosen)
-        self._with_parameters(simplifier.facts, definition)
-        return simplifier.simplify(body, {})
+        return Simplifier(self, definition.name, chosen, self.facts(definition)).simplify(body, {})
 
     def inlined(self, definition: k.Definition) -> k.Expr:
         if definition not in self._inlined:
@@ -116,7 +114,7 @@ class Planner:
 
     def result_of(self, definition: k.Definition) -> Range:
         if definition not in self._results:
-            known = Facts(self.result_of).of_type(self.type(definition.result))
+            known = self._no_facts().of_type(self.type(definition.result))
             if not definition.result.is_complete and not any(definition.result.limits()):
                 known = self.facts(definition).range(self.inlined(definition))
             self._results[definition] = known
@@ -131,7 +129,7 @@ class Planner:
 
     def _limit(self, limit: k.Expr) -> k.Expr:
         if limit not in self._limits:
-            simplifier = Simplifier(self, "", ())
+            simplifier = Simplifier(self, "", (), self._no_facts())
             simple = simplifier.simplify(limit, {})
             if not isinstance(simple, k.Const) and simple != k.N and self.specialisation.is_plain(limit):
                 low, high, *_ = simplifier.facts.range(simple)

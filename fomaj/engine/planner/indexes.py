@@ -7,16 +7,17 @@ answer depends on a key outside the range that was asked about.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from fomaj.engine import plan as p
 from fomaj.engine.plan import Indexing, IndexOp
 from fomaj.engine.planner.placement import Placer
+from fomaj.engine.planner.reads import comparisons, each_guard, equated
 from fomaj.engine.traits import FEW_TURNS, LETTERS, traits
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import ONE, ZERO, Kind, Op, Query, prim
+from fomaj.logic.kernel import ONE, ZERO, Kind, Op, prim
 from fomaj.logic.linear import Linear, difference, linear
 from fomaj.logic.substitution import renamed
 
@@ -72,18 +73,6 @@ def _magnitude(term: k.Expr, var: k.Var, extent: Extent, placer: Placer) -> floa
     return placer.facts.range(renamed(term, {var: own})).magnitude
 
 
-def _sides(form: Linear, var: k.Var) -> tuple[k.Expr, k.Expr]:
-    """The form as `key - sought`, where only the key has the variable."""
-    key = Linear({atom: weight for atom, weight in form.weights.items() if var in atom.free})
-    return key.term(), key.plus(form, -1).term()
-
-
-def _each_guard(loop: k.Aggregate) -> Iterator[tuple[k.Expr, list[k.Expr]]]:
-    """A guard that has the variable, and all the others."""
-    guards = g.guards(loop)
-    return ((guard, [other for other in guards if other is not guard]) for guard in guards if loop.var in guard.free)
-
-
 def _where_covered(
     loop: k.Aggregate, extent: Extent, placer: Placer, answer: Callable[[k.Aggregate], k.Expr]
 ) -> k.Expr:
@@ -123,10 +112,7 @@ def search_minima(loop: k.Expr, placer: Placer) -> k.Expr | None:
     """The nearest value whose key is at most a bound lies in the nearest block whose least key is."""
     if not isinstance(loop, k.Aggregate) or loop.kind not in _SEARCHES or not _is_long(loop, placer):
         return None
-    for guard, others in _each_guard(loop):
-        if not (isinstance(guard, k.Prim) and guard.op in (Op.LT, Op.LE)):
-            continue
-        key, bound = _sides(difference(*guard.operands).shifted(guard.op is Op.LT), loop.var)
+    for key, bound, others in comparisons(loop):
         if (extent := _extent(loop, [key, *others], placer)) is None or not placer.facts.is_safe(bound):
             continue
         if (most := _magnitude(key, loop.var, extent, placer)) < _LARGEST_KEY:
@@ -182,15 +168,12 @@ def group_by_key(loop: k.Expr, placer: Placer) -> k.Expr | None:
     if not isinstance(loop, k.Aggregate) or not g.guards(loop) or not _is_long(loop, placer):
         return None
     var = loop.var
-    for guard, others in _each_guard(loop):
-        match guard:
-            case k.Prim(Op.EQ, (a, b)):
-                key, sought = _sides(difference(a, b), var)
-            case k.Input(Query.SAME, (a, b)) if (var in a.free) != (var in b.free):
-                key, sought = (k.Input(Query.RANK, (at,)) for at in ((a, b) if var in a.free else (b, a)))
-                others.append(prim(Op.LE, ZERO, key))  # two places off the string do not hold the same letter
-            case _:
-                continue
+    for guard, others in each_guard(loop):
+        if (equation := equated(guard, var)) is None:
+            continue
+        key, sought = equation
+        if isinstance(guard, k.Input):
+            others.append(prim(Op.LE, ZERO, key))  # two places off the string do not hold the same letter
         body = g.guarded_by(loop, others).body
         weight = body if loop.kind is Kind.SUM else k.If(body, ONE, ZERO)
         if (extent := _extent(loop, [key, weight], placer)) is None or not placer.facts.is_safe(sought):

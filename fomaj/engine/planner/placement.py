@@ -9,9 +9,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import prod
 
-from fomaj.engine.facts import Facts
-from fomaj.engine.planner.folding import Folder
-from fomaj.engine.traits import CALLS, FEW_TURNS, HEAVY, LOOPS, NAMES, SHORT_RANGE, is_gentle, traits
+from fomaj.engine.planner.simplifier import Simplifier
+from fomaj.engine.traits import CALLS, CARRIES, FEW_TURNS, HEAVY, LOOPS, NAMES, SHORT_RANGE, is_gentle, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 from fomaj.logic.substitution import likeness, renamed
@@ -33,15 +32,10 @@ class Frame:
 
 class Placer:
     def __init__(
-        self,
-        facts: Facts,
-        strategies: Sequence[Strategy],
-        is_tabulated: Callable[[k.Definition], bool],
-        has_many_letters: bool,
+        self, simplifier: Simplifier, strategies: Sequence[Strategy], is_tabulated: Callable[[k.Definition], bool]
     ) -> None:
-        self.facts, self.fold = facts, Folder(facts)
+        self.facts, self.fold, self.simplify = simplifier.facts, simplifier.fold, simplifier.simplify
         self._strategies, self._is_tabulated = strategies, is_tabulated
-        self.has_many_letters = has_many_letters  # more than a byte can tell apart
         self.frames = [Frame(0)]
         self.narrowed: set[k.Var] = set()  # the loops that already skip what is off their tables
         self.tabulating: set[k.Var] = set()  # an expression about each is being tabulated, so its parts need not be
@@ -70,6 +64,8 @@ class Placer:
     def place(self, expr: k.Expr) -> k.Expr:
         if not traits(expr) & (HEAVY | NAMES):
             return expr
+        if traits(expr) & CARRIES:  # it changes what is carried, so it stays where it is
+            return self.place_parts(expr)
         if traits(expr) & HEAVY and self.ignored_loops(expr.free):
             return self.hoist(expr)
         if type(expr) is k.Let and self.ignored_loops(expr.value.free):

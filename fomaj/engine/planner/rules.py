@@ -9,7 +9,7 @@ from fomaj.engine.traits import LETTERS, NAMES, SHORT_RANGE, demanded, is_light,
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, prim
-from fomaj.logic.linear import affine, difference, linear
+from fomaj.logic.linear import affine, difference, extremes, linear
 from fomaj.logic.substitution import replaced, substituted
 
 _MOST_CASES = 4  # atoms to split a loop on; each may double it
@@ -292,7 +292,7 @@ def unroll_window(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
         return None
     if traits(body) != LETTERS or traits(loop.start) or traits(loop.end) or not s.facts.is_safe(loop):
         return None
-    starts, ends = _extremes(Op.GREATER, loop.start), _extremes(Op.LESSER, loop.end)
+    starts, ends = extremes(Op.GREATER, loop.start), extremes(Op.LESSER, loop.end)
     for first, stop in product(starts, ends):
         weights, width = difference(stop, first)
         if weights or not 0 < width <= min(_WIDEST_UNROLLED, _LARGEST_UNROLLED // body.size):
@@ -308,13 +308,6 @@ def unroll_window(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
         result = reduce(lambda a, b: prim(Op.OR if loop.kind is Kind.EXISTS else Op.ADD, a, b), terms)
         return result if s.facts.is_safe(result) else None
     return None
-
-
-def _extremes(op: Op, term: k.Expr) -> list[k.Expr]:
-    """The terms of which it is the lesser, or the greater."""
-    if isinstance(term, k.Prim) and term.op is op:
-        return [inner for operand in term.operands for inner in _extremes(op, operand)]
-    return [term]
 
 
 ORDERING: list[Rule] = [swap_loops]

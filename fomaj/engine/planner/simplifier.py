@@ -11,7 +11,6 @@ from typing import Protocol, assert_never
 from fomaj.engine import plan as p
 from fomaj.engine.facts import Facts
 from fomaj.engine.planner.folding import Folder
-from fomaj.engine.ranges import Range
 from fomaj.engine.traits import NAMES, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ZERO, Kind, Op, prim
@@ -29,8 +28,6 @@ _FUEL = 60_000  # nodes that rules may hand back for another pass, so that plann
 class Surroundings(Protocol):
     """What a pass over one definition needs to know about the others, and about their types."""
 
-    def result_of(self, definition: k.Definition) -> Range: ...
-
     def constant(self, definition: k.Definition) -> k.Expr | None: ...
 
     def inlinable(self, definition: k.Definition, arguments: list[k.Expr], in_loop: bool) -> k.Expr | None: ...
@@ -39,10 +36,9 @@ class Surroundings(Protocol):
 
 
 class Simplifier:
-    def __init__(self, surroundings: Surroundings, name: str, rules: Sequence[Rule]) -> None:
+    def __init__(self, surroundings: Surroundings, name: str, rules: Sequence[Rule], facts: Facts) -> None:
         self.surroundings, self.name, self.rules = surroundings, name, rules
-        self.facts = Facts(surroundings.result_of)
-        self.fold = Folder(self.facts)
+        self.facts, self.fold = facts, Folder(facts)
         self._loops = 0  # around the node at hand
         self._levels: dict[k.Var, int] = {}
         self._fuel = _FUEL

@@ -5,8 +5,9 @@ from __future__ import annotations
 from fomaj.engine import plan as p
 from fomaj.engine.planner.bit_packing import pack_truths
 from fomaj.engine.planner.indexes import group_by_key, search_minima, window_extreme
+from fomaj.engine.planner.passes import one_pass
 from fomaj.engine.planner.placement import Placer, Strategy
-from fomaj.engine.planner.reads import fixed_positions, needed_places, needs_besides_letter
+from fomaj.engine.planner.reads import fixed_positions, fused, needed_places, needs_besides_letter
 from fomaj.engine.planner.scatters import scatter, scatter_nearest
 from fomaj.engine.traits import CALLS, LETTERS, LOOPS, NAMES, SHORT_RANGE, demanded, is_gentle, is_light, traits
 from fomaj.logic import guards as g
@@ -81,13 +82,8 @@ def _is_own_cost(expr: k.Expr) -> bool:
 
 def fuse_sums(expr: k.Expr, placer: Placer) -> k.Expr | None:
     """Two sums over one range are one scan."""
-    match expr:
-        case k.Prim(Op.ADD | Op.SUB as op, (k.Aggregate() as a, k.Aggregate() as b)):
-            if {a.kind, b.kind} <= {Kind.SUM, Kind.COUNT} and a.parts[:2] == b.parts[:2] and is_light(a.body):
-                summands = [k.If(each.body, ONE, ZERO) if each.kind is Kind.COUNT else each.body for each in (a, b)]
-                body = prim(op, summands[0], renamed(summands[1], {b.var: a.var}))
-                if is_light(body) and (placer.ignored_loops(body.free - {a.var}) or not placer.frames[-1].loops):
-                    return placer.place(k.Aggregate(Kind.SUM, a.var, a.start, a.end, body))
+    if (total := fused(expr)) and (placer.ignored_loops(total.body.free - {total.var}) or not placer.frames[-1].loops):
+        return placer.place(total)
     return None
 
 
@@ -126,7 +122,7 @@ def scan_by_letter(loop: k.Expr, placer: Placer) -> k.Expr | None:
     fixed = [at for at in fixed_positions(loop.body, loop.var) if not placer.ignored_loops(at.free)]
     if len(fixed) != 1 or not placer.ignored_loops(steady := needs_besides_letter(loop.body, fixed[0]) - {loop.var}):
         return None
-    if placer.has_many_letters and (grouped := group_by_key(loop, placer)):
+    if placer.facts.lettering.is_wide and (grouped := group_by_key(loop, placer)):
         return grouped
     return _keyed_scan(loop, k.Input(Query.RANK, (fixed[0],)), _LETTER_SLOTS, steady, placer)
 
@@ -260,6 +256,7 @@ STRATEGIES: list[Strategy] = [
     scan_by_residue,
     search_minima,
     group_by_key,
+    one_pass,
     skip_blanks,
     pack,
 ]

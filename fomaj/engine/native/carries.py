@@ -1,0 +1,117 @@
+"""What a pass carries from turn to turn, one value at a time."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from fomaj.engine import plan as p
+from fomaj.engine.abi import word_types
+from fomaj.engine.native import arena
+from fomaj.engine.native.arithmetic import checked
+from fomaj.engine.native.emitter import Emitter
+from fomaj.engine.native.ir import NO_UNROLLING, Cell, LlvmFunction
+from fomaj.engine.ranges import Range
+from fomaj.logic import kernel as k
+from fomaj.logic.kernel import Kind
+
+_FIRST_SLOTS = 64
+_GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)  # 2^64 over the golden ratio, whose multiples are evenly spread
+
+
+class _Row(NamedTuple):
+    """A word for each key. A key that does not count may be any word, and is cut to the mask."""
+
+    address: str
+    mask: int
+
+
+class _Hash(NamedTuple):
+    """Slots of two words: 1 + a key, or 0 while the slot is free, and the key's tally."""
+
+    address: Cell
+    mask: Cell
+    room: Cell  # for further keys, before it has to grow
+
+
+def begin(e: Emitter, carry: k.Var, initial: k.Expr) -> None:
+    fn = e.fn
+    if not isinstance(initial, p.Tallies):
+        fn.scope[carry] = fn.cell(e.word(initial), *word_types(initial.shape))
+    elif initial.is_hashed:
+        address = fn.cell(arena.zeros(fn, str(2 * _FIRST_SLOTS))[0], "ptr")
+        fn.scope[carry] = _Hash(address, fn.cell(_FIRST_SLOTS - 1), fn.cell(_FIRST_SLOTS // 2))
+    else:
+        slots = 1 << (initial.keys - 1).bit_length()
+        fn.scope[carry] = row = _Row(fn.array(slots), slots - 1)
+        fn.do(f"call void @llvm.memset.p0.i64(ptr {row.address}, i8 0, i64 {8 * slots}, i1 false)")
+
+
+def value(e: Emitter, node: p.Running | p.Tally | p.Tallied) -> str:
+    fn = e.fn
+    if isinstance(node, p.Running):
+        return _take_in(e, fn.scope[node.carry], node, not Range(node.low, node.high).fits_word)
+    tallies, key = fn.scope[node.tallies], e.word(node.key)
+    if isinstance(tallies, _Row):
+        tally = Cell(fn, "i64", fn.offset(tallies.address, fn.op("and", key, tallies.mask)))
+    else:
+        mark = fn.op("add", fn.op("and", key, (1 << 62) - 1), 1)
+        slot = _slot(fn, tallies.address.get(), tallies.mask.get(), mark)
+        tally = Cell(fn, "i64", fn.offset(slot.address, 1))
+    if isinstance(node, p.Tallied):
+        return tally.get()
+    _take_in(e, tally, node, may_overflow=False)
+    if isinstance(tallies, _Hash):
+        with fn.when(fn.compare("eq", slot.get(), 0), rare=True):
+            slot.set(mark)
+            tallies.room.set(room := fn.op("sub", tallies.room.get(), 1))
+            with fn.when(fn.compare("eq", room, 0), rare=True):
+                _grow(fn, tallies)
+    return "0"
+
+
+def _take_in(e: Emitter, carry: Cell, node: p.Running | p.Tally, may_overflow: bool) -> str:
+    fn, old = e.fn, carry.get()
+
+    def taken() -> list[str]:
+        term = e.word(node.term)
+        if node.kind is Kind.SUM:
+            return [checked(fn, "add", old, term) if may_overflow else fn.op("add", old, term)]
+        return [
+            term if node.kind is Kind.LAST else fn.intrinsic("smin" if node.kind is Kind.LEAST else "smax", old, term)
+        ]
+
+    condition = e.word(node.condition)
+    if not may_overflow and e.are_cheap(node.term):
+        new = fn.choose(condition, taken()[0], old, carry.type)
+    else:
+        (new,) = fn.either(condition, [carry.type], taken, lambda: [old])
+    carry.set(new)
+    return new
+
+
+def _slot(fn: LlvmFunction, table: str, mask: str, mark: str) -> Cell:
+    """The first word of the slot with this mark, or of a free one.
+
+    Neighbouring keys get neighbouring slots. Those that collide go on in odd steps of their own, so no crowd forms.
+    """
+    at, found = fn.cell(mark), fn.cell(of="ptr")
+    with fn.until_left() as after:
+        found.set(fn.offset(table, fn.op("and", at.get(), mask), "[2 x i64]"))
+        held = Cell(fn, "i64", found.get()).get()
+        fn.leave_if(fn.compare("eq", held, mark), after)
+        fn.leave_if(fn.compare("eq", held, 0), after)
+        at.set(fn.op("add", at.get(), fn.op("or", fn.op("lshr", fn.op("mul", mark, _GOLDEN), 32), 1)))
+    return Cell(fn, "i64", found.get())
+
+
+def _grow(fn: LlvmFunction, tallies: _Hash) -> None:
+    """To twice the slots, when half of them are taken."""
+    old, slots = tallies.address.get(), fn.op("add", tallies.mask.get(), 1)
+    new, mask = arena.zeros(fn, fn.op("mul", slots, 4))[0], fn.op("sub", fn.op("mul", slots, 2), 1)
+    with fn.counting(0, slots, hints=[NO_UNROLLING]) as (i, _):
+        words = fn.load(fn.offset(old, i, "[2 x i64]"), ["i64"] * 2)
+        with fn.when(fn.compare("ne", words[0], 0)):
+            fn.store(_slot(fn, new, mask, words[0]).address, ["i64"] * 2, words)
+    tallies.address.set(new)
+    tallies.mask.set(mask)
+    tallies.room.set(fn.op("lshr", slots, 1))
