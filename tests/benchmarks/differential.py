@@ -1,10 +1,12 @@
 """The engine against the reference, for as long as you like: python -m tests.benchmarks.differential [SECONDS [SEED]]
 
 It draws sentences over every construct, and loops around the shapes of the rewrites. The loops run on strings of up to
-3,000 letters, some over 300 tokens. Half of the sentences share every loop among threads at once. The seed is fresh
-unless it is given, and a disagreement is printed with the seed that repeats it.
+3,000 letters, over alphabets of 3 to 300. Half of the sentences share every loop among threads at once. Most run as
+drafts, since optimising takes ten times as long as all the rest. The seed is fresh unless it is given, and a
+disagreement is printed with the seed that repeats it.
 """
 
+import argparse
 import json
 import os
 import random
@@ -13,8 +15,10 @@ import tempfile
 import time
 import warnings
 from collections import Counter
+from string import ascii_lowercase
 
 import fomaj
+from fomaj.engine import linker
 from fomaj.engine.native import loops
 from fomaj.engine.planner import indexes
 from tests.engine import shapes
@@ -22,31 +26,33 @@ from tests.engine.agreement import assert_sample_agrees
 from tests.logic import sentences
 
 TOKENS = ["a", "b", "c", *[f"t{number}" for number in range(297)]]
+ALPHABETS = ["abc", "abc", "abc", "cba", "cxaybz", ascii_lowercase, "0123456789abc", TOKENS]
 PATIENCE, BLOCK, MARGIN = loops._PATIENCE, indexes._BLOCK, indexes._MARGIN
+KINDS = [*shapes.DRAWN, "any", "any", *["one_pass"] * 8]
 
 
 def try_shape(rng, name, jobs):
-    is_wide = rng.random() < 0.25
-    text = shapes.draw(rng, name, json.dumps(TOKENS if is_wide else "abc"))
+    alphabet = rng.choice(ALPHABETS)
+    text = shapes.draw(rng, name, json.dumps(alphabet))
     formula = fomaj.parse(text)
     # The reference takes quadratic time over one entry with a loop inside, and over a table in which a range fails.
-    is_slow = name == "nearest_witness" or any(word in text.partition("def at")[2] for word in ("height(", "checked("))
-    lengths = (0, 2, 33, rng.randint(34, 90)) if is_slow else (0, 2, 33, rng.randint(34, 300), rng.randint(300, 3000))
-    for length in lengths:
-        string = sentences.string(rng, "abc", length)
-        if is_wide:
-            string = [rng.choice(TOKENS) if letter == "c" else letter for letter in string]
+    is_slow = name == "nearest_witness" or "checked(" in text.partition("def at")[2]
+    longest = 80 if is_slow else rng.choices([200, 600, 3000], [85, 12, 3])[0]
+    for length in (rng.randint(0, 34), rng.randint(longest // 3, longest)):
+        letters = [rng.choice(alphabet) if each == "c" else each for each in sentences.string(rng, "abc", length)]
         try:
-            shapes.assert_agree_somewhere(formula, string, rng, jobs, places=5)
+            shapes.assert_agree_somewhere(formula, letters if alphabet is TOKENS else "".join(letters), rng, jobs, 4)
         except AssertionError as error:
             raise AssertionError(f"{text}{error}") from None
 
 
-def try_seed(seed):
+def try_seed(seed, kinds):
     rng = random.Random(seed)
-    name, jobs = rng.choice([*shapes.DRAWN, "any", "any"]), rng.choice([1, 3])
+    name, jobs = rng.choice(kinds), rng.choice([1, 3])
     loops._PATIENCE, indexes._BLOCK = PATIENCE if jobs == 1 else 0, rng.choice([BLOCK, 2, 5])
     indexes._MARGIN = rng.choice([MARGIN, 4])
+    # Never optimised, optimised in the middle of a run, or optimised at once.
+    linker.DRAFT_TURNS = rng.choices([10**9, 30, 0], [96, 1, 3])[0]
     if name == "any":
         assert_sample_agrees(sentences.sample(rng), rng, jobs)
     else:
@@ -54,21 +60,25 @@ def try_seed(seed):
     return name
 
 
-def main(seconds=600, first=None):
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("seconds", type=float, nargs="?", default=600)
+    parser.add_argument("seed", type=int, nargs="?", default=random.randrange(10**12))
+    parser.add_argument("--only", choices=sorted(set(KINDS)), help="draw one kind of sentence")
+    options = parser.parse_args()
     warnings.simplefilter("ignore", fomaj.FomajWarning)
-    seed = first = random.randrange(10**12) if first is None else first
-    deadline, tried = time.monotonic() + seconds, Counter()
+    seed, deadline, tried = options.seed, time.monotonic() + options.seconds, Counter()
     while not tried or time.monotonic() < deadline:
         try:
-            tried[try_seed(seed)] += 1
+            tried[try_seed(seed, [options.only] if options.only else KINDS)] += 1
         except BaseException:
             print(f"the seed {seed}, after {tried.total()} sentences:", file=sys.stderr)
             raise
         seed += 1
-    print(f"no disagreement in {tried.total()} sentences from the seed {first}: {dict(tried)}")
+    print(f"no disagreement in {tried.total()} sentences from the seed {options.seed}: {dict(tried)}")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.environ["FOMAJ_CACHE"] = folder  # the cache does not know of the constants that are changed here
-        main(*map(int, sys.argv[1:]))
+        main()

@@ -4,6 +4,7 @@ Ranges may be empty, reversed or off the string, values may be negative, and `ch
 """
 
 import re
+from itertools import accumulate
 
 import fomaj
 from fomaj.formula import program_of
@@ -36,6 +37,28 @@ GRAMMAR = {
     "SEARCH": ["min", "max"],
     "LOOP": ["min", "max", "count"],
     "EXTREME": ["min_of", "max_of"],
+    "EDGE": ["x", "x", "x + 1", "x - K", "x + 10 * K", "x - n // 3", "n - x", "n - K - x"],
+    "FLOOR": ["0", "0", "K", "-K", "n // 2"],
+    "CEILING": ["n", "n", "n - K", "n + K", "n // 2"],
+    "MOVING": [
+        *["y < x", "y <= x", "y > x", "y in FLOOR..EDGE", "y in EDGE..CEILING", "y in FLOOR..CEILING"],
+        *["y in EDGE..EDGE", "y in x - 20 * K..x + K", "y in greater(FLOOR, EDGE)..lesser(EDGE, CEILING)"],
+    ],
+    "MARK": ["TEST", "TEST", "ATOM", "T[@] > 0", "height(@) % 3 = 0", "(ATOM and height(@ - K) > 0)"],
+    "WEIGHT": ["SMALL", "letter(@)", "T[@]", "height(@)", "(@ * one_if(TEST))", "one_if(BIT(@ - 9, K))", "(@ >> K)"],
+    "MATCH": [
+        *["w[y] = w[x]", "w[y + K] = w[x - 1]", "w[y] != w[x]", "letter(y) LESS letter(x)"],
+        *["w[y] = w[x] and w[y - 1] = w[x - 1]", "height(y) = height(x) - 1", "T[y] = letter(x)"],
+        *["(x - y) % MODULUS = 1", "(y + K * x) % 11 = 3 and w[y] = w[x]", "y * y % 9973 * 4096 = x % 50 * 4096"],
+    ],
+    "WITNESS": ["SEARCH(MOVING. MARK)", "SEARCH(MOVING. MARK)", "SEARCH(MOVING. MATCH GUARD)"],
+    "CARRIED": [
+        *["count(MOVING. MARK)", "sum(MOVING. WEIGHT)", "EXTREME(MOVING. WEIGHT)", "one_if(exists MOVING. MARK)"],
+        *["WITNESS", "letter(WITNESS + K)", "one_if(Q_a(WITNESS))", "height(WITNESS)", "one_if(w[WITNESS] = w[x])"],
+        *["count(MOVING. MATCH GUARD)", "sum(MOVING. if MATCH then WEIGHT else 0)", "one_if(forall MOVING. MATCH)"],
+        *["one_if(forall MOVING. MARK -> WEIGHT LESS WEIGHT_x)", "count(y in WITNESS..x + K. MARK)"],
+    ],
+    "DIFFERS": ["w[y] != w[x]", "w[x + K] != w[y + K]", "letter(y - 1) != letter(x - 1)", "w[y + 1] != w[x]"],
 }
 DRAWN = {
     "search_minima": [
@@ -68,6 +91,18 @@ DRAWN = {
         "sum(WINDOW. SMALL)",
         "M WINDOW. TEST",
     ],
+    "compare_neighbours": [
+        "min(y in x + 1..END. DIFFERS) + min(y >= x. DIFFERS)",
+        "max(y in START..x. DIFFERS) + max(y <= x. DIFFERS)",
+        "one_if(exists y in x..END. DIFFERS) + 2 * one_if(exists y in START..x + 1. DIFFERS)",
+    ],
+    "one_pass": [
+        "CARRIED",
+        "CARRIED",
+        "CARRIED - K * CARRIED",
+        "if TEST_x then CARRIED else CARRIED // MODULUS",
+        "let c := CARRIED in c * one_if(c % MODULUS = 1 or TEST_x)",
+    ],
     "lanes": [
         "LOOP(RANGE. TEST GUARD)",
         "LOOP(y in START..END. w[x - y] = w[x + K * y] xor TEST)",
@@ -78,6 +113,13 @@ DRAWN = {
         "if TEST_x then sum(RANGE. SMALL) else x",
     ],
 }
+OUTER = [
+    "sum(x. VALUE * (x % 5 + 1))",
+    "count(x in K..n + 2. VALUE % 3 = 1)",
+    "EXTREME(x in n // 3..n - K. VALUE)",
+    "SEARCH(x. VALUE % 23 = K and x % 8 = 3)",
+    "one_if(exists x. VALUE + x = n // 2 + K)",
+]
 PRELUDE = """alphabet {alphabet}
 def T := [i < n + 2. (i * i + letter(i)) % 5 - 1]
 def checked(v: -9..60) := letter(v)
@@ -94,17 +136,32 @@ def _expanded(text, rng, var="y"):
 
 
 def draw(rng, name, alphabet='"abc"'):
-    """A file with the definition `at(x)`, and the table `probe` of its values, which does not go through it."""
+    """A file with the definition `at(x)`, and the table `probe` of its values, which does not go through it.
+
+    For a pass, which may be any loop, `twice` has one aggregate of these values: directly, and from that table.
+    """
     body = _expanded(rng.choice(DRAWN[name]), rng)
-    prelude = PRELUDE.format(alphabet=alphabet, cached="cached " * (rng.random() < 0.5))
+    prelude = PRELUDE.format(alphabet=alphabet, cached="cached " * (name != "one_pass" and rng.random() < 0.5))
     quicker = body.replace("height", "remembered_height")
-    return f"{prelude}def at(x) := {quicker}\ndef probe := [x <= n + 1. {body}]\n"
+    text = f"{prelude}def at(x) := {quicker}\ndef probe := [x <= n + 1. {body}]\n"
+    if name == "one_pass" and "checked(" not in body:
+        outer = _expanded(rng.choice(OUTER), rng)
+        text += f"def twice := [{outer.replace('VALUE', f'({body})')}, {outer.replace('VALUE', 'probe[x]')}]\n"
+    return text
+
+
+def _tell_heights(reference, height):
+    """By itself it would take quadratic time for them all."""
+    steps = [(letter == "a") - (letter == "b") for letter in reference.word]
+    heights = list(accumulate([0] * 20 + steps + [0] * (len(steps) + 40)))
+    reference.known.update({(height, (at - 20,)): value for at, value in enumerate(heights)})
 
 
 def assert_agree_somewhere(formula, string, rng, jobs=None, places=8):
     """The engine computes the whole table, and the reference some of its entries, or all if the engine fails."""
     program, positions = program_of(formula), range(len(string) + 2)
     reference, at = Reference(string, program.alphabet), program.definition("at")
+    _tell_heights(reference, program.definition("remembered_height"))
     try:
         found = formula.evaluate("probe", string=string, jobs=jobs)
     except fomaj.FomajError as error:
@@ -122,3 +179,6 @@ def assert_agree_somewhere(formula, string, rng, jobs=None, places=8):
         except fomaj.FomajError:
             continue  # the engine need not compute a value that cannot change the result
         assert found[x] == expected, f"at {x} of {string!r}"
+    if "twice" in program.definitions:
+        directly, from_table = formula.evaluate("twice", string=string, jobs=jobs)
+        assert directly == from_table, f"twice on {string!r}"

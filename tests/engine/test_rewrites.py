@@ -166,7 +166,7 @@ def test_rewrite_keeps_the_value_of_drawn_shapes(name, instances, fresh_code, mo
     monkeypatch.setattr(indexes, "_MARGIN", 4)
     for tried in range(1, 40):
         formula = fomaj.parse(shapes.draw(rng, name))
-        for length in (0, 1, 7, 40, 80):
+        for length in (0, 1, 7, 40, 80, *[200] * (name == "one_pass")):
             shapes.assert_agree_somewhere(formula, sentences.string(rng, "abc", length), rng)
         if len(made) >= instances <= tried:
             break

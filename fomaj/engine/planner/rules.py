@@ -8,7 +8,7 @@ from fomaj.engine.planner.simplifier import Rule, Simplifier
 from fomaj.engine.traits import LETTERS, NAMES, SHORT_RANGE, demanded, is_light, traits
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, prim
+from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, Query, prim
 from fomaj.logic.linear import affine, difference, extremes, linear
 from fomaj.logic.substitution import replaced, substituted
 
@@ -216,6 +216,37 @@ def shift_variable(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     return prim(Op.SUB, *(shifted, origin)[::sign]) if kind in (Kind.FIRST, Kind.LAST) else shifted
 
 
+def compare_neighbours(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
+    """The first letter that differs from the one at a run's start is the first that differs from its neighbour."""
+    match loop.body:
+        case k.Prim(Op.NOT, (k.Input(Query.SAME, places) as same,)):
+            pass
+        case k.Prim(Op.NOT, (k.Prim(Op.EQ, (k.Input(Query.RANK, (a,)), k.Input(Query.RANK, (b,)))) as same,)):
+            places = (a, b)
+        case _:
+            return None
+    moving, fixed = places if loop.var in places[0].free else places[::-1]
+    split = affine(linear(moving), loop.var)
+    if not split or split[0] != 1 or loop.var in fixed.free or traits(fixed) or not s.facts.is_safe(loop):
+        return None
+    steps = {Kind.FIRST: [1], Kind.LAST: [-1], Kind.EXISTS: [1, -1]}.get(loop.kind, [])
+    for step in steps:
+        nearest = linear(loop.start) if step > 0 else linear(loop.end).shifted(-1)
+        weights, gap = nearest.plus(split[1]).plus(linear(fixed), -1)
+        if weights or gap not in (0, step):
+            continue
+        pair = (moving, linear(moving).shifted(-step).term())
+        neighbours = pair if isinstance(same, k.Input) else [k.Input(Query.RANK, (place,)) for place in pair]
+        body, (start, end) = prim(Op.NOT, same.with_parts(neighbours)), loop.parts[:2]
+        if gap:
+            return loop.with_parts((start, end, body))
+        # The range begins with the run's own first letter, which differs from itself only off the string.
+        past = (prim(Op.ADD, start, ONE), end) if step > 0 else (start, prim(Op.SUB, end, ONE))
+        is_on = prim(Op.AND, prim(Op.LE, ZERO, fixed), prim(Op.LT, fixed, k.N)) if isinstance(same, k.Input) else TRUE
+        return k.If(is_on, loop.with_parts((*past, body)), _with_body(loop, {same: FALSE}))
+    return None
+
+
 def _level_by_letter(body: k.Expr, var: k.Var, s: Simplifier) -> int:
     """How many of the enclosing loops a body depends on, if each letter at one position has a scan of its own."""
     fixed = fixed_positions(body, var) if is_light(body) and not traits(body) & NAMES else set()
@@ -323,6 +354,7 @@ REWRITES: list[Rule] = [
     nearest_witness,
     unroll_window,
     shift_variable,
+    compare_neighbours,
     split_cases,
     split_range,
     lift_terms,
