@@ -153,6 +153,8 @@ class _Walk:
             case p.Usually(condition, then, _):
                 self.size(condition, times)
                 return self.size(then, times)
+            case p.Tabulated(table, index, _):
+                return self.size(k.Index(table, index), times)
             case p.Remembered(cells, _, body):
                 return self.size(body, slower(times, self.instances[cells] * self.size(cells, times).bound))
             case k.Aggregate() | p.Scan():
@@ -241,7 +243,7 @@ class _Walk:
                 return parts[-1]
             case p.Running() | p.Tallied():
                 return Size(_carried(expr, parts[-1].bound))
-            case p.Cursor() | p.Window() | p.Bitwise() | p.Tallies() | p.Tally():
+            case p.Cursor() | p.Window() | p.Bitwise() | p.Tallies():
                 return Size(_WORD_BITS)
         assert_never(expr)
 

@@ -156,26 +156,29 @@ class Tallies(k.Expr):
 
 
 @dataclass(frozen=True, eq=False)
-class Tally(k.Expr):
-    """Does to the carry of one key what `Running` does, for a sum or a last term. Its own value is 0."""
-
-    PARTS = ("tallies", "key", "condition", "term")
-    kind: Kind
-    tallies: k.Var
-    key: k.Expr
-    condition: k.Expr
-    term: k.Expr
-
-
-@dataclass(frozen=True, eq=False)
 class Tallied(k.Expr):
-    """What the carry of one key holds just now. It lies in `low..=high`."""
+    """The carry of the key `sought`, after some changes. It lies in `low..=high`.
 
-    PARTS = ("tallies", "key")
+    A change is a key, a condition and a term, which that key's carry takes in as `Running` does for a sum or a last.
+    """
+
+    PARTS = ("tallies", "changes", "sought")
+    kind: Kind
     low: float
     high: float
     tallies: k.Var
-    key: k.Expr
+    changes: tuple[k.Expr, ...]
+    sought: k.Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated(k.Expr):
+    """The table's entry. Outside the table, the value has to be computed."""
+
+    PARTS = ("table", "index", "value")
+    table: k.Expr
+    index: k.Expr
+    value: k.Expr
 
 
 @dataclass(frozen=True, eq=False)
@@ -287,8 +290,10 @@ class Indexing(k.Expr):
 
 
 # What only the last pass makes. `Strict`, `Once`, `Usually` and `NarrowTable` are special cases of the kernel's nodes.
-Carried: TypeAlias = InOrder | Running | Upcoming | Tallies | Tally | Tallied
-Placed: TypeAlias = Carried | Flat | Cursor | Scan | Cells | Remembered | Scatter | Pack | Window | Bitwise | Indexing
+Carried: TypeAlias = InOrder | Running | Upcoming | Tallies | Tallied
+Placed: TypeAlias = (
+    Carried | Flat | Cursor | Scan | Tabulated | Cells | Remembered | Scatter | Pack | Window | Bitwise | Indexing
+)
 Node: TypeAlias = k.Node | RunValue | Placed
 
 

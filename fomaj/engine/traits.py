@@ -52,7 +52,7 @@ def _own(expr: k.Expr) -> int:
             return SCANS
         case p.Tallies():
             return CARRIES | ALLOCATES * node.is_hashed
-        case p.InOrder() | p.Running() | p.Upcoming() | p.Tally() | p.Tallied():
+        case p.InOrder() | p.Running() | p.Upcoming() | p.Tallied():
             return CARRIES
         case k.Let():
             return NAMES
@@ -66,7 +66,7 @@ def _own(expr: k.Expr) -> int:
             return CALLS | _of_definitions[definition] | (0 if p.is_scalar(expr.shape) else ALLOCATES)
         case k.Data() | k.If() | k.Index() | k.Length() | k.Record() | k.Field():
             return 0
-        case p.RunValue() | p.Flat() | p.Cursor() | p.Pack() | p.Window() | p.Bitwise():
+        case p.RunValue() | p.Flat() | p.Tabulated() | p.Cursor() | p.Pack() | p.Window() | p.Bitwise():
             return 0
     assert_never(node)
 
@@ -114,8 +114,8 @@ def _demanded(expr: k.Expr) -> frozenset[k.Var]:
             return needed - {var} | demanded(value) if var in needed or isinstance(expr, p.Strict) else needed
         case k.Prim(Op.AND | Op.OR):
             parts = parts[:1]
-        case p.Upcoming():
+        case p.Upcoming() | p.Tallied():
             parts = parts[-1:]
-        case _ if expr.BINDS or isinstance(expr, p.Remembered | p.Running | p.Tally):
+        case _ if expr.BINDS or isinstance(expr, p.Remembered | p.Tabulated | p.Running):
             parts = parts[:-1]
     return frozenset().union(*[demanded(part) for part in parts])

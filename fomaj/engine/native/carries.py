@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from fomaj.engine import plan as p
-from fomaj.engine.abi import word_types
+from fomaj.engine.abi import LEAST_WORD, word_types
 from fomaj.engine.native import arena
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.emitter import Emitter
@@ -26,7 +28,7 @@ class _Row(NamedTuple):
 
 
 class _Hash(NamedTuple):
-    """Slots of two words: 1 + a key, or 0 while the slot is free, and the key's tally."""
+    """Slots of two words: a key with its sign bit set, or 0 while the slot is free, and the key's tally."""
 
     address: Cell
     mask: Cell
@@ -46,45 +48,50 @@ def begin(e: Emitter, carry: k.Var, initial: k.Expr) -> None:
         fn.do(f"call void @llvm.memset.p0.i64(ptr {row.address}, i8 0, i64 {8 * slots}, i1 false)")
 
 
-def value(e: Emitter, node: p.Running | p.Tally | p.Tallied) -> str:
+def value(e: Emitter, node: p.Running | p.Tallied) -> str:
     fn = e.fn
     if isinstance(node, p.Running):
-        return _take_in(e, fn.scope[node.carry], node, not Range(node.low, node.high).fits_word)
-    tallies, key = fn.scope[node.tallies], e.word(node.key)
-    if isinstance(tallies, _Row):
-        tally = Cell(fn, "i64", fn.offset(tallies.address, fn.op("and", key, tallies.mask)))
-    else:
-        mark = fn.op("add", fn.op("and", key, (1 << 62) - 1), 1)
-        slot = _slot(fn, tallies.address.get(), tallies.mask.get(), mark)
-        tally = Cell(fn, "i64", fn.offset(slot.address, 1))
-    if isinstance(node, p.Tallied):
+        may_overflow = not Range(node.low, node.high).fits_word
+        return _take_in(e, fn.scope[node.carry], node.kind, node.condition, node.term, may_overflow)
+    tallies = fn.scope[node.tallies]
+    for key, condition, term in zip(*[iter(node.changes)] * 3, strict=True):
+        with _tally(fn, tallies, e.word(key)) as tally:
+            _take_in(e, tally, node.kind, condition, term, may_overflow=False)
+    with _tally(fn, tallies, e.word(node.sought), is_changed=False) as tally:
         return tally.get()
-    _take_in(e, tally, node, may_overflow=False)
-    if isinstance(tallies, _Hash):
-        with fn.when(fn.compare("eq", slot.get(), 0), rare=True):
+
+
+@contextmanager
+def _tally(fn: LlvmFunction, tallies: _Row | _Hash, key: str, is_changed: bool = True) -> Iterator[Cell]:
+    if isinstance(tallies, _Row):
+        yield Cell(fn, "i64", fn.offset(tallies.address, fn.op("and", key, tallies.mask)))
+        return
+    mark = fn.op("or", key, LEAST_WORD)
+    slot = _slot(fn, tallies.address.get(), tallies.mask.get(), mark)
+    is_free = fn.compare("eq", slot.get(), 0)
+    yield Cell(fn, "i64", fn.offset(slot.address, 1))
+    if is_changed:
+        with fn.when(is_free, rare=True):
             slot.set(mark)
             tallies.room.set(room := fn.op("sub", tallies.room.get(), 1))
             with fn.when(fn.compare("eq", room, 0), rare=True):
                 _grow(fn, tallies)
-    return "0"
 
 
-def _take_in(e: Emitter, carry: Cell, node: p.Running | p.Tally, may_overflow: bool) -> str:
+def _take_in(e: Emitter, carry: Cell, kind: Kind, condition: k.Expr, term: k.Expr, may_overflow: bool) -> str:
     fn, old = e.fn, carry.get()
 
     def taken() -> list[str]:
-        term = e.word(node.term)
-        if node.kind is Kind.SUM:
-            return [checked(fn, "add", old, term) if may_overflow else fn.op("add", old, term)]
-        return [
-            term if node.kind is Kind.LAST else fn.intrinsic("smin" if node.kind is Kind.LEAST else "smax", old, term)
-        ]
+        word = e.word(term)
+        if kind is Kind.SUM:
+            return [checked(fn, "add", old, word) if may_overflow else fn.op("add", old, word)]
+        return [word if kind is Kind.LAST else fn.intrinsic("smin" if kind is Kind.LEAST else "smax", old, word)]
 
-    condition = e.word(node.condition)
-    if not may_overflow and e.are_cheap(node.term):
-        new = fn.choose(condition, taken()[0], old, carry.type)
+    holds = e.word(condition)
+    if not may_overflow and e.are_cheap(term):
+        new = fn.choose(holds, taken()[0], old, carry.type)
     else:
-        (new,) = fn.either(condition, [carry.type], taken, lambda: [old])
+        (new,) = fn.either(holds, [carry.type], taken, lambda: [old])
     carry.set(new)
     return new
 
@@ -94,13 +101,12 @@ def _slot(fn: LlvmFunction, table: str, mask: str, mark: str) -> Cell:
 
     Neighbouring keys get neighbouring slots. Those that collide go on in odd steps of their own, so no crowd forms.
     """
-    at, found = fn.cell(mark), fn.cell(of="ptr")
-    with fn.until_left() as after:
-        found.set(fn.offset(table, fn.op("and", at.get(), mask), "[2 x i64]"))
+    at, found = fn.cell(mark), fn.cell(fn.offset(table, fn.op("and", mark, mask), "[2 x i64]"), "ptr")
+    with fn.when(fn.compare("ne", Cell(fn, "i64", found.get()).get(), mark), rare=True), fn.until_left() as after:
         held = Cell(fn, "i64", found.get()).get()
-        fn.leave_if(fn.compare("eq", held, mark), after)
-        fn.leave_if(fn.compare("eq", held, 0), after)
+        fn.leave_if(fn.op("or", fn.compare("eq", held, mark), fn.compare("eq", held, 0), "i1"), after)
         at.set(fn.op("add", at.get(), fn.op("or", fn.op("lshr", fn.op("mul", mark, _GOLDEN), 32), 1)))
+        found.set(fn.offset(table, fn.op("and", at.get(), mask), "[2 x i64]"))
     return Cell(fn, "i64", found.get())
 
 

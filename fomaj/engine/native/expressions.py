@@ -81,7 +81,7 @@ class ExpressionEmitter(Emitter):
                 return [arithmetic.bitwise(fn, bits, [self.word(operand) for operand in operands])]
             case p.Indexing(how, operands):
                 return indexes.value(fn, how, [word for operand in operands for word in self.value(operand)])
-            case p.Running() | p.Tally() | p.Tallied():
+            case p.Running() | p.Tallied():
                 return [carries.value(self, node)]
             case p.Upcoming(_, _, value):
                 return self.value(value)

@@ -19,33 +19,37 @@ from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.vectors import WIDTH as WIDTH
 from fomaj.engine.native.vectors import Vector, bits_for
 from fomaj.engine.ranges import Range
-from fomaj.engine.traits import LETTERS, NAMES, is_light, traits
+from fomaj.engine.traits import CALLS, CARRIES, LETTERS, NAMES, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op, Query
-from fomaj.logic.linear import affine, linear
+from fomaj.logic.linear import affine, difference, linear
 
 _WIDEST_STRIDE = 8
 _CONNECTIVES = {Op.AND: "and", Op.OR: "or", Op.XOR: "xor"}
 _COMPARISONS = {Op.LT: "slt", Op.LE: "sle", Op.EQ: "eq"}
 _WRAPPING = (Op.ADD, Op.SUB, Op.MUL)
 _OPS = frozenset({*_CONNECTIVES, *_COMPARISONS, *_WRAPPING, Op.NOT, Op.LESSER, Op.GREATER})
+_LANE_LOOP = ('!"llvm.loop.unroll.count", i32 4', '!"llvm.loop.isvectorized", i32 1')
 _REDUCTIONS = {Task.SUM: "add", Task.LEAST: "smin", Task.GREATEST: "smax"}
 
 
 class _Read(NamedTuple):
     table: k.Expr | None  # None for the string
     place: k.Expr
+    length: k.Expr
 
 
 def can_take(e: Emitter, var: k.Var, body: k.Expr) -> bool:
     """Loops over the digits of long numbers are mostly short, and are left to LLVM."""
     if not (traits(body) & LETTERS or any(isinstance(each.shape, p.Narrow) for each in body.free)):
         return False
-    return _has_lanes(e, var, body, frozenset({var})) and any(_reads(var, body))
+    survey = _LaneSurvey(e, var, is_pass=bool(traits(body) & CARRIES))
+    return survey.admits(body) and bool(survey.reads)
 
 
 def stays_on_string(e: Emitter, var: k.Var, body: k.Expr) -> bool:
-    return all(e.facts.is_inside(place, k.Length(table) if table else k.N) for table, place in _reads(var, body))
+    survey = _LaneSurvey(e, var)
+    return is_light(body) and survey.admits(body) and all(e.facts.is_inside(*read[1:]) for read in survey.reads)
 
 
 def _stride(place: k.Expr, var: k.Var) -> int | None:
@@ -53,59 +57,78 @@ def _stride(place: k.Expr, var: k.Var) -> int | None:
     return split[0] if split and abs(split[0]) <= _WIDEST_STRIDE else None
 
 
-def _has_lanes(e: Emitter, var: k.Var, expr: k.Expr, moving: frozenset[k.Var]) -> bool:
-    """`moving` are the variables that differ from lane to lane."""
+class _LaneSurvey:
+    """Finds whether a body can be computed in lanes, and how.
 
-    def is_even(place: k.Expr) -> bool:
-        is_simple = moving.isdisjoint(place.free - {var}) and is_light(place) and not e.facts.may_fail(place)
-        return is_simple and not traits(place) & NAMES and _stride(place, var) is not None
+    A pass takes only whole blocks, so there the odd part may be computed lane by lane, between vector instructions.
+    """
 
-    parts, lettering = expr.parts, e.facts.lettering
-    match expr:
-        case k.Var():
-            return p.is_scalar(expr.shape)
-        case _ if is_light(expr) and moving.isdisjoint(expr.free):
-            return p.is_scalar(expr.shape) and not traits(expr) & NAMES and not e.facts.may_fail(expr)
-        case k.Input(query, positions):
-            has_ranks = query is not Query.RANK or lettering.is_few or lettering.is_consecutive
-            return has_ranks and all(map(is_even, positions))
-        case k.Index(k.Var() as table, index):
-            return table not in moving and p.is_scalar(expr.shape) and is_even(index)
-        case k.Let(name, value, body):
-            e.facts.enter(expr)
-            return _has_lanes(e, var, value, moving) and _has_lanes(e, var, body, moving | {name})
-        case p.Running():
-            parts = parts[1:]
-            if not Range(expr.low, expr.high).fits_word:
-                return False
-        case p.Upcoming():
-            parts = parts[:2]
-            if not moving.isdisjoint(expr.value.free - {var}):
-                return False
-        case k.Prim(Op.DIV | Op.MOD, (dividend, k.Const(divisor))) if divisor > 0:
-            if divisor.bit_count() != 1 and e.facts.range(dividend).magnitude >= 1 << 62:
-                return False
-        case k.Prim(Op.BIT | Op.SHIFT, (_, k.Const(places))) if 0 <= places < 63:
-            pass
-        case k.Prim(op) if op in _OPS:
-            pass
-        case k.If():
-            pass
-        case _:
+    def __init__(self, e: Emitter, var: k.Var, is_pass: bool = False) -> None:
+        self._e, self._var, self._is_pass = e, var, is_pass
+        self.names: set[k.Var] = set()  # those that the body binds, which differ from lane to lane
+        self.reads: list[_Read] = []
+        self.needed: set[k.Var] = set()  # by a block, whether a turn would need them or not
+        self.odd: set[k.Expr] = set()
+
+    def is_uniform(self, expr: k.Expr) -> bool:
+        return is_light(expr) and self._var not in expr.free and expr.free.isdisjoint(self.names)
+
+    def admits(self, expr: k.Expr) -> bool:
+        facts = self._e.facts
+        if not p.is_scalar(expr.shape) or facts.may_overflow(expr):
             return False
-    return not e.facts.may_overflow(expr) and all([_has_lanes(e, var, part, moving) for part in parts])  # noqa: C419
+        if self.is_uniform(expr):
+            self.needed |= expr.free
+            return not traits(expr) & NAMES and not facts.may_fail(expr)
+        if isinstance(expr, k.Let):
+            facts.enter(expr)
+            self.names.add(expr.var)
+        if (parts := self._parts_in_lanes(expr)) is None:
+            if (
+                not self._is_pass
+                or not isinstance(expr, k.Input | k.Index | k.Prim | p.Tallied)
+                or traits(expr) & CALLS
+            ):
+                return False
+            self.odd.add(expr)
+            parts = expr.parts[isinstance(expr, k.Index | p.Tallied) :]
+            if isinstance(expr, k.Index) and not self._is_table(expr.table):
+                return False
+        return all([self.admits(part) for part in parts])  # noqa: C419 (a generator recurses in C)
 
+    def _parts_in_lanes(self, expr: k.Expr) -> tuple[k.Expr, ...] | None:
+        """Its operands, if vector instructions can compute it from them."""
+        facts = self._e.facts
+        match expr:
+            case k.Input(query, positions):
+                has_ranks = query is not Query.RANK or facts.lettering.is_few or facts.lettering.is_consecutive
+                return self._read(None, positions) if has_ranks else None
+            case k.Index(table, index) | p.Tabulated(table, index):
+                return self._read(table, (index,)) if self._is_table(table) else None
+            case p.Running():
+                return expr.parts[1:] if Range(expr.low, expr.high).fits_word else None
+            case p.Upcoming():
+                return expr.parts[:2] if expr.value.free.isdisjoint(self.names) else None
+            case k.Prim(Op.DIV | Op.MOD, (dividend, k.Const(divisor))) if divisor > 0:
+                return expr.parts if divisor.bit_count() == 1 or facts.range(dividend).magnitude < 1 << 62 else None
+            case k.Prim(Op.BIT | Op.SHIFT, (_, k.Const(places))) if 0 <= places < 63:
+                return expr.parts
+            case k.Prim(op) if op not in _OPS:
+                return None
+        return expr.parts if isinstance(expr, k.Var | k.Let | k.If | k.Prim) else None
 
-def _reads(var: k.Var, expr: k.Expr) -> Iterator[_Read]:
-    pending = [expr]
-    while pending:
-        match node := pending.pop():
-            case k.Input(_, positions) if var in node.free:
-                yield from (_Read(None, position) for position in positions)
-            case k.Index(table, index) if var in node.free:
-                yield _Read(table, index)
-            case _ if var in node.free:
-                pending += node.parts[:2] if isinstance(node, p.Upcoming) else node.parts
+    def _is_table(self, table: k.Expr) -> bool:
+        self.needed |= table.free
+        return isinstance(table, k.Var) and table not in self.names
+
+    def _read(self, table: k.Expr | None, places: tuple[k.Expr, ...]) -> tuple[()] | None:
+        for place in places:
+            is_simple = place.free.isdisjoint(self.names) and is_light(place) and not traits(place) & NAMES
+            if not is_simple or self._e.facts.may_fail(place) or _stride(place, self._var) is None:
+                return None
+        self.reads += [_Read(table, place, k.Length(table) if table else k.N) for place in places]
+        self.needed.update(*[place.free for place in places])
+        return ()
 
 
 class LaneBlock:
@@ -121,17 +144,12 @@ class LaneBlock:
         self.first = fn.op("sub", edge, behind)
         self._letter_bits = 32 if e.facts.lettering.is_wide else 8
         self._names: dict[k.Var, Vector] = {}
+        self._survey = _LaneSurvey(e, var, is_pass=bool(traits(body) & CARRIES))
+        self._survey.admits(body)
         is_inside = fn.cell("false", "i1")
-        with fn.when(e.is_forced(self._eager(body))):
+        with fn.when(e.is_forced(self._survey.needed)):
             is_inside.set(fn.all(*self._tests()))
         self.is_ready = is_inside.get()
-
-    def _eager(self, expr: k.Expr) -> frozenset[k.Var]:
-        """The variables that a block reads whether a turn would need them or not."""
-        if is_light(expr):
-            return expr.free
-        parts = expr.parts[:2] if isinstance(expr, p.Upcoming) else expr.parts
-        return frozenset().union(*[self._eager(part) for part in parts])
 
     def _least_place(self, place: k.Expr) -> str:
         stride = _stride(place, self._var) or 0
@@ -142,14 +160,13 @@ class LaneBlock:
         """Reads that differ by a constant share a test."""
         e, fn = self._e, self._e.fn
         groups: dict[object, list[_Read]] = {}
-        for read in _reads(self._var, self._body):
+        for read in self._survey.reads:
             groups.setdefault((read.table, frozenset(linear(read.place).weights.items())), []).append(read)
         for group in groups.values():
-            table, lowest = min(group, key=lambda read: linear(read.place).constant)
+            _, lowest, length = min(group, key=lambda read: linear(read.place).constant)
             spread = max(linear(read.place).constant for read in group) - linear(lowest).constant
             span = min(spread + max(1, vectors.span(_stride(lowest, self._var) or 0)), 1 << 62)
-            length = e.value(table)[1] if table else fn.fixed_field("length")
-            room = fn.intrinsic("smax", fn.op("sub", length, span - 1), 0)
+            room = fn.intrinsic("smax", fn.op("sub", e.word(length), span - 1), 0)
             yield fn.compare("ult", self._least_place(lowest), room)
 
     def truths(self) -> str:
@@ -166,10 +183,16 @@ class LaneBlock:
         distance = fn.select(fn.compare("ult", distance, left), distance, left)
         return fn.op("sub" if self._backward else "add", self._edge, distance)
 
-    def total(self, task: Task) -> str:
-        """The sum or extreme of a term over all the lanes."""
+    def total(self, task: Task, left: str | None) -> str:
+        """The sum or extreme of a term over all the lanes, or over the first `left`."""
+        fn = self._e.fn
         bits = bits_for(self._e.facts.range(self._body).magnitude * (WIDTH if task is Task.SUM else 1))
-        return self._lanes(self._body, bits).reduced(_REDUCTIONS[task])
+        terms = self._lanes(self._body, bits)
+        if left:
+            is_wanted = vectors.counted(fn, 8, 0, 1).compare("slt", self._spread(fn.intrinsic("umin", left, WIDTH), 8))
+            neutral = {Task.SUM: 0, Task.LEAST: (1 << bits - 1) - 1, Task.GREATEST: 1 << bits - 1}[task]
+            terms = is_wanted.select(terms, terms.like(neutral))
+        return terms.reduced(_REDUCTIONS[task])
 
     def store(self, address: str, bits: int) -> None:
         entries = self._lanes(self._body, 1 if self._body.shape is k.BOOL else bits).resized(bits, signed=False)
@@ -193,8 +216,12 @@ class LaneBlock:
         match expr:
             case k.Const(value):
                 return vectors.splat(fn, bits, int(value))
-            case _ if is_light(expr) and self._var not in expr.free and expr.free.isdisjoint(self._names):
+            case _ if self._survey.is_uniform(expr):
                 return self._spread(e.word(expr), bits)
+            case _ if expr in self._survey.odd:
+                return self._lane_by_lane(expr)
+            case k.Prim(Op.LT | Op.LE) if self._is_implied(expr):
+                return vectors.splat(fn, 1, 1)
             case k.Var() if expr is self._var:
                 return self._spread(self.first, bits).op("add", vectors.counted(fn, bits, 0, 1))
             case k.Var():
@@ -208,7 +235,7 @@ class LaneBlock:
                 return self._codes(a).compare("eq", self._codes(b))
             case k.Input(_, (place,)):
                 return self._ranks(place, bits)
-            case k.Index(table, index):
+            case k.Index(table, index) | p.Tabulated(table, index):
                 return self._entries(table, index)
             case p.Running() | p.Upcoming():
                 return self._carried(expr)
@@ -227,6 +254,35 @@ class LaneBlock:
                 return self._has_code(place, f"code {rank}")
         assert isinstance(expr, k.Prim)
         return self._of_whole_operands(expr)
+
+    def _is_implied(self, comparison: k.Prim) -> bool:
+        """Whether it follows from the reads being inside."""
+        slack = difference(*comparison.operands[::-1]).shifted(-(comparison.op is Op.LT))
+        for _, place, length in self._survey.reads:
+            for known in (linear(place), difference(length, place).shifted(-1)):
+                weights, rest = slack.plus(known, -1)
+                if not weights and rest >= 0:
+                    return True
+        return False
+
+    def _lane_by_lane(self, expr: k.Expr) -> Vector:
+        e, fn, bits = self._e, self._e.fn, max(8, self._bits(expr))
+        operands = [
+            part for part in expr.parts[isinstance(expr, k.Index | p.Tallied) :] if not isinstance(part, k.Const)
+        ]
+        names: dict[k.Expr, k.Expr] = {operand: k.Var("operand", operand.shape) for operand in operands}
+        reads = [self._lanes(operand, self._bits(operand)).spilled() for operand in names]
+        results = fn.array(WIDTH, f"i{bits}")
+        with fn.counting(0, WIDTH, self._backward, _LANE_LOOP) as (lane, _):
+            for (operand, name), read in zip(names.items(), reads, strict=True):
+                assert isinstance(name, k.Var)
+                e.facts.assume(name, e.facts.range(operand))
+                fn.scope[name] = [read(lane)]
+            word = e.word(expr.with_parts([names.get(part, part) for part in expr.parts]))
+            if bits < 64:
+                word = fn.emit(f"{'zext i1' if expr.shape is k.BOOL else 'trunc i64'} {word} to i{bits}")
+            fn.do(f"store i{bits} {word}, ptr {fn.offset(results, lane, f'i{bits}')}")
+        return vectors.loaded(fn, results, bits, 1)
 
     def _of_whole_operands(self, expr: k.Prim) -> Vector:
         """An operation whose low bits depend on its operands' high ones."""

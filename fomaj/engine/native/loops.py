@@ -18,7 +18,7 @@ from fomaj.engine.native.arithmetic import bitwise, checked
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.ir import NO_UNROLLING, Cell, Words
 from fomaj.engine.ranges import Range, times
-from fomaj.engine.traits import ALLOCATES, CARRIES, HEAVY, LETTERS, SCANS, SHORT_RANGE, traits
+from fomaj.engine.traits import ALLOCATES, CARRIES, HEAVY, LETTERS, SCANS, SHORT_RANGE, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 
@@ -93,6 +93,9 @@ def over(
         return _in_order(e, task, var, body, start, end, trips)
     fn = e.fn
     is_unbounded = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
+    is_tabulated = not is_light(body) and not is_unbounded and SHORT_RANGE < trips <= _UNWATCHED_TRIPS
+    if is_tabulated and lanes.WIDTH * e.facts.range(body).magnitude <= GREATEST_WORD and lanes.can_take(e, var, body):
+        return _in_lanes(e, task, var, body, start, end, task is Task.LAST)
     if traits(body) & HEAVY:
         return _shared_aggregate(e, task, var, body, start, end, is_unbounded)
     conditions, facts = _hopes(e, task, var, body, start, end)
@@ -195,12 +198,11 @@ def _in_lanes(
     e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, backward: bool, may_overflow: bool = False
 ) -> str:
     fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
-    # What is carried would be wrong after a block that reaches past the range, and so would a sum or an extreme.
-    takes_part = body.shape is k.BOOL and not traits(body) & CARRIES
+    takes_part = not traits(body) & CARRIES  # what is carried would be wrong after a block that passes the range
 
     def at_once(block: lanes.LaneBlock, left: str) -> None:
         if body.shape is k.INT:
-            result.set(combined(e, task, result.get(), block.total(task), may_overflow))
+            result.set(combined(e, task, result.get(), block.total(task, left if takes_part else None), may_overflow))
         elif task is Task.SUM:
             wanted = bitwise(fn, p.BitOp.BELOW, [fn.intrinsic("umin", left, lanes.WIDTH)]) if takes_part else -1
             ones = fn.intrinsic("ctpop", fn.op("and", block.truths(), wanted))

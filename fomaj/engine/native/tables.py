@@ -16,7 +16,9 @@ from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 from fomaj.logic.linear import affine, linear
 
-TableNode = k.Index | k.Table | k.Row | k.Data | p.Flat | p.Cells | p.Remembered | p.Scatter | p.Pack | p.Window
+TableNode = (
+    k.Index | k.Table | k.Row | k.Data | p.Flat | p.Tabulated | p.Cells | p.Remembered | p.Scatter | p.Pack | p.Window
+)
 
 
 def blank(shape: k.Shape) -> Words:
@@ -35,6 +37,10 @@ def value(e: Emitter, expr: TableNode) -> Words:
             inside = "true" if e.facts.is_inside(index, k.Length(table)) else fn.compare("ult", at, length)
             types = word_types(expr.shape)
             return fn.either(inside, types, lambda: _read(fn, table.shape, pointer, at), lambda: blank(expr.shape))
+        case p.Tabulated(table, index, computed):
+            (pointer, length), at = e.value(table), e.word(index)
+            inside, types = fn.compare("ult", at, length), word_types(expr.shape)
+            return fn.either(inside, types, lambda: _read(fn, table.shape, pointer, at), lambda: e.value(computed))
         case k.Table() if is_blank_table(expr):
             return blank(expr.shape)
         case k.Table():

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fomaj.engine.native.ir import LlvmFunction
 
 WIDTH = 32
-_DISTANCES = (1, 2, 4, 8, 16)
+_PART = 128  # bits of a register within which lanes change places cheaply
 
 
 def bits_for(magnitude: float) -> int:
@@ -16,6 +17,21 @@ def bits_for(magnitude: float) -> int:
 
 def listed(bits: int, values: list[int]) -> str:
     return f"<{', '.join(f'i{bits} {value}' for value in values)}>"
+
+
+def _doublings(bits: int, backward: bool) -> Iterator[list[int | None]]:
+    """For each step of a prefix computation, the lane that each lane combines with.
+
+    Within a part, that is the one at a doubling distance. After that, the second of two neighbouring groups of parts
+    takes the last lane of the first, as in Sklansky's adder.
+    """
+    part = _PART // bits
+    for distance in (1, 2, 4, 8, 16):
+        if distance < part:
+            sources = [lane - distance if lane % part >= distance else None for lane in range(WIDTH)]
+        else:
+            sources = [lane - lane % distance - 1 if lane & distance else None for lane in range(WIDTH)]
+        yield [None if each is None else WIDTH - 1 - each for each in reversed(sources)] if backward else sources
 
 
 class Vector(NamedTuple):
@@ -55,6 +71,17 @@ class Vector(NamedTuple):
         how = "trunc" if bits < self.bits else "sext" if signed else "zext"
         return self if bits == self.bits else self._made(f"{how} {self} to <{WIDTH} x i{bits}>", bits)
 
+    def spilled(self) -> Callable[[str], str]:
+        """Puts it in memory, and gives what reads the word in a lane."""
+        fn, bits = self.fn, max(self.bits, 8)
+        fn.do(f"store {self.resized(bits)}, ptr {(array := fn.array(WIDTH, f'i{bits}'))}, align 1")
+
+        def read(lane: str) -> str:
+            entry = fn.emit(f"load i{bits}, ptr {fn.offset(array, lane, f'i{bits}')}")
+            return fn.compare("ne", entry, 0, "i8") if self.bits == 1 else self._widened(entry)
+
+        return read
+
     def word(self, lane: int) -> str:
         return self._widened(self.fn.emit(f"extractelement {self}, i32 {lane}"))
 
@@ -70,26 +97,24 @@ class Vector(NamedTuple):
         self.fn.module.declarations[f"declare {function}({self.type})"] = None
         return self._widened(self.fn.emit(f"call {function}({self})"))
 
-    def moved(self, distance: int, backward: bool, blank: Vector) -> Vector:
-        """Each lane gets the value of the one so far behind it, if there is one."""
-        sources = [lane + (distance if backward else -distance) for lane in range(WIDTH)]
-        order = [source if 0 <= source < WIDTH else WIDTH + lane for lane, source in enumerate(sources)]
+    def from_lanes(self, sources: list[int | None], blank: Vector) -> Vector:
+        order = [WIDTH + lane if source is None else source for lane, source in enumerate(sources)]
         return self._made(f"shufflevector {self}, {blank}, <{WIDTH} x i32> {listed(32, order)}")
 
     def accumulated(self, name: str, neutral: int, backward: bool) -> Vector:
         """Each lane combined with all those behind it, in five doubling steps."""
         result = self
-        for distance in _DISTANCES:
-            result = result.op(name, result.moved(distance, backward, self.like(neutral)))
+        for sources in _doublings(self.bits, backward):
+            result = result.op(name, result.from_lanes(sources, self.like(neutral)))
         return result
 
     def held(self, condition: Vector, otherwise: Vector, backward: bool) -> Vector:
         """Each lane gets the value of the nearest one in which the condition holds, itself or behind it."""
         result, is_found = self, condition.resized(self.bits)
-        for distance in _DISTANCES:
+        for sources in _doublings(self.bits, backward):
             zero = self.like(0)
-            result = is_found.compare("slt", zero).select(result, result.moved(distance, backward, zero))
-            is_found = is_found.op("or", is_found.moved(distance, backward, zero))
+            result = is_found.compare("slt", zero).select(result, result.from_lanes(sources, zero))
+            is_found = is_found.op("or", is_found.from_lanes(sources, zero))
         return is_found.compare("slt", self.like(0)).select(result, otherwise)
 
 

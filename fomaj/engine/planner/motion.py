@@ -5,35 +5,22 @@ from __future__ import annotations
 from functools import reduce
 from typing import NamedTuple
 
+from fomaj.engine.facts import Facts
+from fomaj.engine.ranges import Range, of_primitive
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import ONE, Op, prim
-from fomaj.logic.linear import affine, extremes, linear
+from fomaj.logic.kernel import ONE, Kind, Op, prim
+from fomaj.logic.linear import affine, difference, extremes, linear
 from fomaj.logic.substitution import substituted
+
+_FASTEST = 4  # places that an end may move in one step
 
 
 class Unfit(Exception):
     """The loop cannot run as one pass in this direction."""
 
 
-class Edge(NamedTuple):
-    """One end of a range: the greatest of some starts, or the least of some ends, of which at most one moves."""
-
-    fixed: list[k.Expr]
-    moving: k.Expr | None = None
-    slope: int = 0  # of the moving one: 1 or -1
-
-
-def edge(op: Op, bound: k.Expr, x: k.Var) -> Edge | None:
-    terms = extremes(op, bound)
-    fixed, moving = [term for term in terms if x not in term.free], [term for term in terms if x in term.free]
-    if not moving:
-        return Edge(fixed)
-    split = affine(linear(moving[0]), x)
-    return Edge(fixed, moving[0], split[0]) if len(moving) == 1 and split and abs(split[0]) == 1 else None
-
-
 class Crossing(NamedTuple):
-    """The value that passes an end of the range in one step, if the condition holds. It enters or leaves."""
+    """A value that passes an end of the range in one step, if the condition holds. It enters or leaves."""
 
     place: k.Expr
     condition: k.Expr
@@ -41,19 +28,68 @@ class Crossing(NamedTuple):
 
 
 def crossings(loop: k.Aggregate, x: k.Var, step: int) -> list[Crossing] | None:
-    """All that changes in the range when `x` has just taken a step of 1 or -1. None if it moves in another way."""
-    start, end = edge(Op.GREATER, loop.start, x), edge(Op.LESSER, loop.end, x)
-    if start is None or end is None or start.slope * end.slope < 0:
+    """All that changes in the range when `x` has just taken a step of 1 or -1. None if it moves in another way.
+
+    Of the terms whose greatest is the start, one may move, and so may one of those whose least is the end.
+    """
+    starts, ends = extremes(Op.GREATER, loop.start), extremes(Op.LESSER, loop.end)
+    moving = [[term for term in terms if x in term.free] for terms in (starts, ends)]
+    conditions: list[k.Expr] = [k.TRUE]
+    if any(len(terms) > 1 for terms in moving):
         return None
+    if all(moving):
+        if x in difference(moving[1][0], moving[0][0]).term().free:
+            return None
+        conditions.append(prim(Op.LT, moving[0][0], moving[1][0]))
     found = []
-    is_wide = [prim(Op.LT, start.moving, end.moving)] if start.moving and end.moving else []
-    for side in (end, start):
-        if side.moving:
-            rises = side.slope == step
-            place = linear(side.moving).shifted(-rises).term()
-            inside = [prim(Op.LE, low, place) for low in start.fixed] + [prim(Op.LT, place, high) for high in end.fixed]
-            found.append(Crossing(place, prim(Op.AND, k.TRUE, *is_wide, *inside), enters=rises == (side is end)))
+    for is_end, terms in ((True, moving[1]), (False, moving[0])):
+        for term in terms:
+            if (passed := _passed(term, x, step)) is None:
+                return None
+            for place, condition, rises in passed:
+                inside = [prim(Op.LE, low, place) for low in starts if x not in low.free]
+                inside += [prim(Op.LT, place, high) for high in ends if x not in high.free]
+                found.append(Crossing(place, prim(Op.AND, *conditions, condition, *inside), enters=rises == is_end))
     return found
+
+
+def _passed(bound: k.Expr, x: k.Var, step: int) -> list[tuple[k.Expr, k.Expr, bool]] | None:
+    """The values that the bound has just passed, each with a condition, and whether it rose."""
+    form = linear(bound)
+    atoms = [atom for atom in form.weights if x in atom.free]
+    slope = sum(form.weights[atom] for atom in atoms) * step
+    condition: k.Expr = k.TRUE
+    match atoms:
+        case [k.Var()]:
+            pass
+        case [k.Prim(Op.DIV, (dividend, k.Const(divisor) as modulus))] if divisor > 0:
+            split = affine(linear(dividend), x)
+            if not split or abs(split[0]) != 1:
+                return None
+            slope *= split[0]
+            condition = prim(Op.EQ, prim(Op.MOD, dividend, modulus), k.Const(0 if split[0] == step else divisor - 1))
+        case _:
+            return None
+    offsets = range(-slope, 0) if slope > 0 else range(-slope)
+    return (
+        [(form.shifted(offset).term(), condition, slope > 0) for offset in offsets] if abs(slope) <= _FASTEST else None
+    )
+
+
+def change_of(term: k.Expr, x: k.Var, step: int, facts: Facts) -> Range | None:
+    """By how much a combination of `x` and of sums over moving ranges can change in one step."""
+    total = Range(0, 0)
+    for atom, weight in linear(term).weights.items():
+        changes = [(Range(step, step), weight)] if atom is x else []
+        if atom is not x and x in atom.free:
+            is_sum = isinstance(atom, k.Aggregate) and atom.kind in (Kind.SUM, Kind.COUNT) and x not in atom.body.free
+            if not isinstance(atom, k.Aggregate) or not is_sum or (moves := crossings(atom, x, step)) is None:
+                return None
+            facts.enter(atom)
+            changes = [(facts.range(atom.body).join(Range(0, 0)), weight if move.enters else -weight) for move in moves]
+        for change, times in changes:
+            total = of_primitive(Op.ADD, total, of_primitive(Op.MUL, change, Range(times, times)))
+    return total
 
 
 def farthest(bound: k.Expr, x: k.Var, start: k.Expr, end: k.Expr, upward: bool) -> k.Expr | None:
@@ -62,6 +98,9 @@ def farthest(bound: k.Expr, x: k.Var, start: k.Expr, end: k.Expr, upward: bool) 
         return bound
     if split := affine(linear(bound), x):
         return substituted(bound, x, prim(Op.SUB, end, ONE) if (split[0] > 0) == upward else start)
+    match bound:
+        case k.Prim(Op.DIV, (dividend, k.Const(divisor) as modulus)) if divisor > 0:
+            return (limit := farthest(dividend, x, start, end, upward)) and prim(Op.DIV, limit, modulus)
     if not isinstance(bound, k.Prim) or bound.op not in (Op.LESSER, Op.GREATER):
         return None
     limits = [limit for operand in bound.operands if (limit := farthest(operand, x, start, end, upward))]

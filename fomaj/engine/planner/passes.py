@@ -13,8 +13,9 @@ from math import prod
 from typing import NoReturn
 
 from fomaj.engine import plan as p
+from fomaj.engine.facts import Facts
 from fomaj.engine.planner.keys import Keyed, cases, keyed, selectors, separated
-from fomaj.engine.planner.motion import Crossing, Unfit, crossings, farthest
+from fomaj.engine.planner.motion import Crossing, Unfit, change_of, crossings, farthest
 from fomaj.engine.planner.placement import Placer
 from fomaj.engine.planner.reads import comparisons, fused, summand
 from fomaj.engine.ranges import Range
@@ -27,6 +28,7 @@ from fomaj.logic.substitution import likeness, renamed, replaced, substituted
 _LARGEST_BODY, _MOST_STEPS = 1500, 64
 _FEW_CASES, _MOST_CASES = 4, 9  # a few carries in vector code beat a table of them, and more still beat a scan
 _MARGIN = 64
+_TABLE_DETOURS = 16  # filling a table of fresh memory takes as long as so many passes
 _SEARCHES, _SUMS = (Kind.FIRST, Kind.LAST), (Kind.SUM, Kind.COUNT)
 
 
@@ -197,7 +199,7 @@ class _Pass:
         if (entering := self._only_grows(inner)) is None:
             if self.backward or inner.end != k.N or self._only_grows(inner, against=True) is None:
                 raise Unfit
-            self.detours += 2  # it is left to a table of the suffixes
+            self.detours += _TABLE_DETOURS  # it is left to a table of the suffixes
             return inner
         known = self.facts.range(inner.body)
         if not known.fits_word:
@@ -229,6 +231,8 @@ class _Pass:
         if self.x in body.free:
             if (lookup := keyed(search, self.x, self.facts)) and not self._only_grows(search, against=True):
                 return self._using(use, witness, self._tallied(lookup, search))
+            if exact := _as_equation(search, self.x, self.facts):
+                return self._again(used(exact))
             return self._by_cases(search, used, _MOST_CASES) or _unfit()
         along = self._only_grows(search)
         place, inside, _ = along or self._only_grows(search, against=True) or _unfit()
@@ -304,22 +308,35 @@ class _Pass:
             raise Unfit
         tallies = self._once(p.Tallies(lookup.keys))
 
-        def tally(within: _Pass, place: k.Expr, inside: k.Expr, enters: bool) -> None:
-            parts = (lookup.key, prim(Op.AND, inside, condition), term if enters else prim(Op.SUB, ZERO, term))
-            within._step(p.Tally(kind, tallies, *[within.converted(within._at(part, y, place)) for part in parts]))
+        def tallied(within: _Pass, moves: list[Crossing], sought: k.Expr) -> k.Var:
+            changes = [
+                within.converted(within._at(part, y, place))
+                for place, inside, enters in moves
+                for part in (lookup.key, prim(Op.AND, inside, condition), term if enters else prim(Op.SUB, ZERO, term))
+            ]
+            return within._step(p.Tallied(kind, known.low, known.high, tallies, tuple(changes), within._again(sought)))
 
         start, end = self._at_first(rest.start), self._at_first(rest.end)
         if self.placer.fold.prim(Op.LT, start, end) != k.FALSE:
             self.facts.enter(earlier := k.Aggregate(Kind.SUM, y.fresh(), start, end, ZERO))
             first = _Pass(earlier, rest.kind is Kind.FIRST, self.placer)
             first._given |= self._given
-            tally(first, earlier.var, TRUE, enters=True)
+            tallied(first, [Crossing(earlier.var, TRUE, enters=True)], ZERO)
             self._once(first.placed(ZERO))
             self.detours += not any(move.enters for move in moves)
-        for move in moves:
-            tally(self, *move)
-        found = self._step(p.Tallied(known.low, known.high, tallies, self._again(lookup.sought)))
+        found = tallied(self, moves, lookup.sought)
         return found if kind is Kind.SUM else prim(Op.ADD, found, g.unmet(rest))
+
+
+def _as_equation(search: k.Aggregate, x: k.Var, facts: Facts) -> k.Expr | None:
+    """A key that falls by at most 1 in a step cannot pass a bound without meeting it, as with the depth of brackets."""
+    y, step = search.var, -1 if search.kind is Kind.LAST else 1
+    for key, bound, others in comparisons(search):
+        if not others and x not in key.free and (change := change_of(key, y, step, facts)) and change.low >= -1:
+            nearest = prim(Op.SUB, search.end, ONE) if step < 0 else search.start
+            is_met = prim(Op.AND, g.is_inhabited(search), prim(Op.LE, renamed(key, {y: nearest}), renamed(bound)))
+            return k.If(is_met, nearest, search.with_parts((search.start, search.end, prim(Op.EQ, key, bound))))
+    return None
 
 
 def _unfit() -> NoReturn:

@@ -2,18 +2,20 @@
 
 from functools import reduce
 from itertools import product
+from math import inf
 
 from fomaj.engine.planner.reads import fixed_positions, needed_places, needs_besides_letter
 from fomaj.engine.planner.simplifier import Rule, Simplifier
-from fomaj.engine.traits import LETTERS, NAMES, SHORT_RANGE, demanded, is_light, traits
+from fomaj.engine.traits import LETTERS, LOOPS, NAMES, SHORT_RANGE, demanded, is_light, traits
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, Query, prim
 from fomaj.logic.linear import affine, difference, extremes, linear
-from fomaj.logic.substitution import replaced, substituted
+from fomaj.logic.substitution import renamed, replaced, substituted
 
 _MOST_CASES = 4  # atoms to split a loop on; each may double it
-_WIDEST_UNROLLED, _LARGEST_UNROLLED = 12, 160  # values of a window, and nodes in all its copies
+_WIDEST_SLIDING, _WIDEST_UNROLLED = 12, 32  # values of a window
+_LARGEST_UNROLLED = 640  # nodes in all its copies
 
 
 def swap_loops(outer: k.Aggregate, s: Simplifier) -> k.Expr | None:
@@ -167,6 +169,23 @@ def lift_terms(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     return None
 
 
+def only_witness(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
+    """`φ(y)`, and no `φ` after it in the range, says that `y` is the last witness. Likewise the first."""
+    guards, var = g.guards(loop), loop.var
+    for guard in guards:
+        match guard:
+            case k.Prim(Op.NOT, (k.Aggregate(Kind.EXISTS, z, start, end, body),)) if var not in body.free:
+                own = g.conjuncts(substituted(body, z, var))
+                if not set(own) <= set(guards) or not s.facts.is_safe(guard):
+                    continue
+                gaps = [difference(*pair) for pair in ((start, var), (end, loop.end), (end, var), (start, loop.start))]
+                if gaps[:2] == [({}, 1), ({}, 0)] or gaps[2:] == [({}, 0)] * 2:
+                    kind = Kind.FIRST if gaps[2:] == [({}, 0)] * 2 else Kind.LAST
+                    is_it = prim(Op.EQ, var, renamed(k.Aggregate(kind, z, loop.start, loop.end, body)))
+                    return g.guarded_by(loop, [is_it, *[each for each in guards if each not in (guard, *own)]])
+    return None
+
+
 def nearest_witness(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     """`exists z in x..var. φ(z)` says that the first witness from `x` on is below `var`, as in `until`."""
     var = loop.var
@@ -178,7 +197,7 @@ def nearest_witness(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
         split = affine(linear(moving), var)
         if split is None or split[0] != 1 or var in fixed.free or not s.facts.is_safe(atom):
             continue
-        is_scanned = fixed.free and not s.is_steady(fixed.free) and s.is_steady(atom.body.free - {atom.var})
+        is_scanned = not s.is_steady(fixed.free) and _level_by_letter(atom.body, atom.var, s) < s.level(fixed.free)
         # A loop with no early exit would come to the farthest range anyway, and can now stop at the witness.
         is_reached = loop.kind in (Kind.COUNT, Kind.SUM) and is_light(atom.body) and traits(atom.body) & LETTERS
         if not is_scanned and not is_reached:
@@ -318,27 +337,42 @@ def unroll_single(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
 
 def unroll_window(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     """A few letters around a position are read one by one, so that the loop around them can use vector code."""
-    var, body = loop.var, loop.body
-    if loop.kind not in (Kind.EXISTS, Kind.COUNT, Kind.SUM) or not s.is_steady(frozenset()):
+    var, body, kind = loop.var, loop.body, loop.kind
+    if not s.is_steady(frozenset()) or traits(body) & ~LOOPS != LETTERS or not s.facts.is_safe(loop):
         return None
-    if traits(body) != LETTERS or traits(loop.start) or traits(loop.end) or not s.facts.is_safe(loop):
+    if traits(loop.start) or traits(loop.end) or kind in (Kind.FIRST, Kind.LAST):
         return None
+    is_extreme, size = kind in (Kind.LEAST, Kind.GREATEST), _unrolled_size(body, s)
+    # A pass could not slide these along, so they are worth more copies.
+    widest = _WIDEST_UNROLLED if is_extreme or not s.is_steady(body.free - {var}) else _WIDEST_SLIDING
     starts, ends = extremes(Op.GREATER, loop.start), extremes(Op.LESSER, loop.end)
     for first, stop in product(starts, ends):
         weights, width = difference(stop, first)
-        if weights or not 0 < width <= min(_WIDEST_UNROLLED, _LARGEST_UNROLLED // body.size):
+        if weights or not 0 < width <= min(widest, _LARGEST_UNROLLED // size):
             continue
         implied = (ZERO, k.N) if (var, k.N) in needed_places(loop) else (None, None)
         tests = [prim(Op.LE, start, var) for start in starts if start not in (first, implied[0])]
         tests += [prim(Op.LT, var, end) for end in ends if end not in (stop, implied[1])]
-        term: k.Expr = (
-            k.If(prim(Op.AND, *tests), body, g.unmet(loop) if body.shape is k.INT else FALSE) if tests else body
-        )
-        term = k.If(term, ONE, ZERO) if loop.kind is Kind.COUNT else term
-        terms = [substituted(term, var, linear(first).shifted(step).term()) for step in range(width)]
-        result = reduce(lambda a, b: prim(Op.OR if loop.kind is Kind.EXISTS else Op.ADD, a, b), terms)
+        known = s.facts.range(body)
+        if is_extreme and not known.fits_word:
+            return None
+        neutral = k.Const(int(known.high if kind is Kind.LEAST else known.low)) if is_extreme else ZERO
+        term = k.If(prim(Op.AND, *tests), body, neutral if body.shape is k.INT else FALSE) if tests else body
+        term = k.If(term, ONE, ZERO) if kind is Kind.COUNT else term
+        terms = [renamed(term, {var: linear(first).shifted(step).term()}) for step in range(width)]
+        op = {Kind.EXISTS: Op.OR, Kind.LEAST: Op.LESSER, Kind.GREATEST: Op.GREATER}.get(kind, Op.ADD)
+        result = reduce(lambda a, b: prim(op, a, b), terms)
+        result = k.If(g.is_inhabited(loop), result, ZERO) if is_extreme else result
         return result if s.facts.is_safe(result) else None
     return None
+
+
+def _unrolled_size(expr: k.Expr, s: Simplifier) -> float:
+    if not traits(expr) & LOOPS:
+        return expr.size
+    if isinstance(expr, k.Aggregate) and expr.kind not in (Kind.FIRST, Kind.LAST):
+        return max(1, s.facts.trips(expr.start, expr.end)) * _unrolled_size(expr.body, s)
+    return inf if expr.BINDS else 1 + sum(_unrolled_size(part, s) for part in expr.parts)
 
 
 ORDERING: list[Rule] = [swap_loops]
@@ -351,6 +385,7 @@ REWRITES: list[Rule] = [
     open_extremes,
     narrow_range,
     lift_guards,
+    only_witness,
     nearest_witness,
     unroll_window,
     shift_variable,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fomaj.engine import plan as p
 from fomaj.engine.planner.placement import Placer
-from fomaj.engine.traits import LETTERS, SHORT_RANGE, demanded, is_gentle, traits
+from fomaj.engine.traits import FEW_TURNS, LETTERS, SHORT_RANGE, demanded, is_gentle, traits
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ONE, ZERO, Kind, Op, prim
@@ -54,6 +54,8 @@ def _looked_up(loop: k.Aggregate, placer: Placer) -> tuple[k.Expr, k.Expr] | Non
         rest = g.guarded_by(loop, [other for other in guards if other is not guard])
         if var in wanted.free or not placer.is_worth_a_table(rest.free | key.free - {var}):
             continue
+        if traits(loop.body) & LETTERS and placer.uses(rest.free | key.free - {var}) <= FEW_TURNS:
+            continue  # so many passes in vector code take less time
         is_long = placer.facts.trips(loop.start, loop.end) > SHORT_RANGE
         if is_long and placer.facts.is_safe(loop.body, demanded(loop.body)):
             return _scattered(loop, key, wanted, rest.body, placer)
