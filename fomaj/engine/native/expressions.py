@@ -14,7 +14,7 @@ from fomaj.logic.substitution import substituted
 
 _RECOMPUTED_SIZE = 24
 _MODEST_TRIPS = 1 << 36
-_EAGER_SIZE, _EAGER_TERM = 48, 1 << 20
+_EAGER_SIZE, _EAGER_TERM, _EAGER_OPERANDS = 48, 1 << 20, 8
 
 
 class ExpressionEmitter(Emitter):
@@ -98,8 +98,8 @@ class ExpressionEmitter(Emitter):
         fn, after, sources = self.fn, self.fn.label(), []
         word = self.word(operands[0])
         with fn.scoped():
-            for before, operand in pairwise(operands):
-                if self._is_erratic(before) and self.are_cheap(operand):
+            for count, (before, operand) in enumerate(pairwise(operands), 1):
+                if count % _EAGER_OPERANDS and self._is_erratic(before) and self.are_cheap(operand):
                     word = fn.op("or" if deciding else "and", word, self.word(operand), "i1")
                     continue
                 stops = word if deciding else fn.negation(word)

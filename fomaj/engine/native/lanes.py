@@ -24,7 +24,8 @@ from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op, Query
 from fomaj.logic.linear import affine, difference, linear
 
-_WIDEST_STRIDE = 8
+_WIDEST_STRIDE, _LARGEST_BODY = 8, 2000
+_LARGEST_RIDING = 1 << 10
 _CONNECTIVES = {Op.AND: "and", Op.OR: "or", Op.XOR: "xor"}
 _COMPARISONS = {Op.LT: "slt", Op.LE: "sle", Op.EQ: "eq"}
 _WRAPPING = (Op.ADD, Op.SUB, Op.MUL)
@@ -44,12 +45,12 @@ def can_take(e: Emitter, var: k.Var, body: k.Expr) -> bool:
     if not (traits(body) & LETTERS or any(isinstance(each.shape, p.Narrow) for each in body.free)):
         return False
     survey = _LaneSurvey(e, var, is_pass=bool(traits(body) & CARRIES))
-    return survey.admits(body) and bool(survey.reads)
+    return body.size <= _LARGEST_BODY and survey.admits(body) and bool(survey.reads)
 
 
-def stays_on_string(e: Emitter, var: k.Var, body: k.Expr) -> bool:
-    survey = _LaneSurvey(e, var)
-    return is_light(body) and survey.admits(body) and all(e.facts.is_inside(*read[1:]) for read in survey.reads)
+def _operands(expr: k.Expr) -> tuple[k.Expr, ...]:
+    """Its scalar parts."""
+    return expr.parts[1:] if isinstance(expr, k.Index | p.Tallied) else expr.parts
 
 
 def _stride(place: k.Expr, var: k.Var) -> int | None:
@@ -91,7 +92,7 @@ class _LaneSurvey:
             ):
                 return False
             self.odd.add(expr)
-            parts = expr.parts[isinstance(expr, k.Index | p.Tallied) :]
+            parts = _operands(expr)
             if isinstance(expr, k.Index) and not self._is_table(expr.table):
                 return False
         return all([self.admits(part) for part in parts])  # noqa: C419 (a generator recurses in C)
@@ -220,7 +221,7 @@ class LaneBlock:
                 return self._spread(e.word(expr), bits)
             case _ if expr in self._survey.odd:
                 return self._lane_by_lane(expr)
-            case k.Prim(Op.LT | Op.LE) if self._is_implied(expr):
+            case k.Prim() if self._is_implied(expr):
                 return vectors.splat(fn, 1, 1)
             case k.Var() if expr is self._var:
                 return self._spread(self.first, bits).op("add", vectors.counted(fn, bits, 0, 1))
@@ -255,9 +256,15 @@ class LaneBlock:
         assert isinstance(expr, k.Prim)
         return self._of_whole_operands(expr)
 
-    def _is_implied(self, comparison: k.Prim) -> bool:
+    def _is_implied(self, formula: k.Expr) -> bool:
         """Whether it follows from the reads being inside."""
-        slack = difference(*comparison.operands[::-1]).shifted(-(comparison.op is Op.LT))
+        match formula:
+            case k.Prim(Op.AND, operands):
+                return all(map(self._is_implied, operands))
+            case k.Prim(Op.LT | Op.LE as op, (a, b)):
+                slack = difference(b, a).shifted(-(op is Op.LT))
+            case _:
+                return False
         for _, place, length in self._survey.reads:
             for known in (linear(place), difference(length, place).shifted(-1)):
                 weights, rest = slack.plus(known, -1)
@@ -267,9 +274,8 @@ class LaneBlock:
 
     def _lane_by_lane(self, expr: k.Expr) -> Vector:
         e, fn, bits = self._e, self._e.fn, max(8, self._bits(expr))
-        operands = [
-            part for part in expr.parts[isinstance(expr, k.Index | p.Tallied) :] if not isinstance(part, k.Const)
-        ]
+        expr = expr.with_parts([k.TRUE if self._is_implied(part) else part for part in expr.parts])
+        operands = [part for part in _operands(expr) if not isinstance(part, k.Const)]
         names: dict[k.Expr, k.Expr] = {operand: k.Var("operand", operand.shape) for operand in operands}
         reads = [self._lanes(operand, self._bits(operand)).spilled() for operand in names]
         results = fn.array(WIDTH, f"i{bits}")
@@ -358,18 +364,27 @@ class LaneBlock:
         return result
 
     def _held(self, condition: Vector, term: k.Expr, before: Vector, backward: bool) -> Vector:
-        """The term of the nearest lane with the condition. Lanes are told by their numbers, which take only a byte."""
-        fn, zero = self._e.fn, vectors.splat(self._e.fn, 8, 0)
-        if term.shape is k.BOOL:
-            numbers = vectors.counted(fn, 8, *((2 * WIDTH, -2) if backward else (2, 2)))
-            marked = numbers.op("or", self._lanes(term, 1).resized(8, signed=False))
-            nearest = condition.select(marked, zero).accumulated("smax", 0, backward)
-            return nearest.compare("eq", zero).select(before, nearest.resized(1))
-        if _stride(term, self._var) != 1 or not term.free.isdisjoint(self._names) or traits(term):
+        """The term of the nearest lane with the condition, which is the one with the greatest number so far.
+
+        A term that counts along with the variable follows from that number. A small one rides in its low bits.
+        """
+        fn, (low, high, *_) = self._e.fn, self._e.facts.range(term)
+        is_counting = term.shape is k.INT and not traits(term) and term.free.isdisjoint(self._names)
+        is_counting = is_counting and _stride(term, self._var) == 1
+        if not is_counting and high - low >= _LARGEST_RIDING:
             return self._lanes(term, before.bits).held(condition, before, backward)
-        numbers = vectors.counted(fn, 8, *((WIDTH, -1) if backward else (1, 1)))
-        nearest = condition.select(numbers, zero).accumulated("smax", 0, backward)
-        lowest = fn.op("sub", self._e.word(term), (WIDTH - 1) * self._backward)
-        origin = self._spread(fn.op("add", lowest, WIDTH if backward else -1), before.bits)
-        found = origin.op("sub" if backward else "add", nearest.resized(before.bits, signed=False))
-        return nearest.compare("eq", zero).select(before, found)
+        room = 1 if is_counting else 1 << int(high - low).bit_length()
+        bits = 8 if room * (WIDTH + 1) <= 256 else 16
+        numbers = vectors.counted(fn, bits, *((room * WIDTH, -room) if backward else (room, room)))
+        if not is_counting:
+            riding = self._lanes(term, 1 if term.shape is k.BOOL else bits).resized(bits, signed=False)
+            numbers = numbers.op("add", riding.op("sub", riding.like(int(low))))
+        nearest = condition.select(numbers, numbers.like(0)).accumulated("umax", 0, backward)
+        if is_counting:
+            lowest = fn.op("sub", self._e.word(term), (WIDTH - 1) * self._backward)
+            origin = self._spread(fn.op("add", lowest, WIDTH if backward else -1), before.bits)
+            found = origin.op("sub" if backward else "add", nearest.resized(before.bits, signed=False))
+        else:
+            found = nearest.op("and", nearest.like(room - 1)).resized(before.bits, signed=False)
+            found = found.op("add", found.like(int(low)))
+        return nearest.compare("eq", nearest.like(0)).select(before, found)

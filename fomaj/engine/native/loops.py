@@ -18,7 +18,7 @@ from fomaj.engine.native.arithmetic import bitwise, checked
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.ir import NO_UNROLLING, Cell, Words
 from fomaj.engine.ranges import Range, times
-from fomaj.engine.traits import ALLOCATES, CARRIES, HEAVY, LETTERS, SCANS, SHORT_RANGE, is_light, traits
+from fomaj.engine.traits import ALLOCATES, CARRIES, HEAVY, LETTERS, SCANS, SHORT_RANGE, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 
@@ -39,6 +39,7 @@ LARGE_BODY = 400  # and so does one with a larger body
 _POSITIONS = Range(-(1 << 31), 1 << 31)
 # Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
 _SHORT_LOOP = (NO_UNROLLING, '!"llvm.loop.interleave.count", i32 1')
+_SCALAR_LOOP = (NO_UNROLLING, '!"llvm.loop.isvectorized", i32 1')
 # No width is asked for: LLVM chooses well, and writes to standard error about a width that it cannot give.
 # The loop may be unrolled only after it has been vectorised.
 _BLOCK = (NO_UNROLLING, '!"llvm.loop.vectorize.followup_all", !{!"llvm.loop.isvectorized", i32 1}')
@@ -46,7 +47,10 @@ _BLOCK = (NO_UNROLLING, '!"llvm.loop.vectorize.followup_all", !{!"llvm.loop.isve
 Turn = Callable[[str, str], None]  # writes one turn, given the counter and the label that ends the loop
 
 
-def hints(e: Emitter) -> tuple[str, ...]:
+def hints(e: Emitter, body: k.Expr) -> tuple[str, ...]:
+    """A loop over letters that lanes could not take reads them out of order, which vector code does more slowly."""
+    if traits(body) & LETTERS:
+        return _SCALAR_LOOP[1:]
     return () if e.definition.reads_letters else _SHORT_LOOP
 
 
@@ -93,9 +97,8 @@ def over(
         return _in_order(e, task, var, body, start, end, trips)
     fn = e.fn
     is_unbounded = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
-    is_tabulated = not is_light(body) and not is_unbounded and SHORT_RANGE < trips <= _UNWATCHED_TRIPS
-    if is_tabulated and lanes.WIDTH * e.facts.range(body).magnitude <= GREATEST_WORD and lanes.can_take(e, var, body):
-        return _in_lanes(e, task, var, body, start, end, task is Task.LAST)
+    if _suits_lanes(e, task, var, body, trips):
+        return _in_lanes(e, task, var, body, start, end, trips, task is Task.LAST)
     if traits(body) & HEAVY:
         return _shared_aggregate(e, task, var, body, start, end, is_unbounded)
     conditions, facts = _hopes(e, task, var, body, start, end)
@@ -157,13 +160,8 @@ def _turn(e: Emitter, task: Task, var: k.Var, body: k.Expr, address: str, may_ov
 def _light(
     e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool
 ) -> str:
-    # A search that is known to stay on the string is faster without the test that each block of lanes makes.
-    if (
-        trips > SHORT_RANGE
-        and lanes.can_take(e, var, body)
-        and (task in NEUTRAL or not lanes.stays_on_string(e, var, body))
-    ):
-        return _in_lanes(e, task, var, body, start, end, task is Task.LAST)
+    if _suits_lanes(e, task, var, body, trips):  # now that its integers are known to be small
+        return _in_lanes(e, task, var, body, start, end, trips, task is Task.LAST)
     fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
     backward, block = task is Task.LAST, _block_size(e, body)
     if task not in NEUTRAL and block and trips >= block and e.is_plain(body):
@@ -187,17 +185,23 @@ def _light(
                 fn.leave_if("true", done)
         passed = fn.op("mul nsw", blocks, block)
         start, end = (start, fn.op("sub nsw", end, passed)) if backward else (fn.op("add nsw", start, passed), end)
-    with fn.counting(start, end, backward, hints(e) if task in NEUTRAL else _SHORT_LOOP) as (i, after):
+    with fn.counting(start, end, backward, hints(e, body) if task in NEUTRAL else _SHORT_LOOP) as (i, after):
         _turn(e, task, var, body, result.address, may_overflow=False)(i, after)
     fn.jump(done)
     fn.start(done)
     return result.get()
 
 
+def _suits_lanes(e: Emitter, task: Task, var: k.Var, body: k.Expr, trips: float) -> bool:
+    fits = task is not Task.SUM or lanes.WIDTH * e.facts.range(body).magnitude <= GREATEST_WORD
+    return fits and trips > SHORT_RANGE and lanes.can_take(e, var, body)
+
+
 def _in_lanes(
-    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, backward: bool, may_overflow: bool = False
+    e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, backward: bool
 ) -> str:
     fn, result, done = e.fn, _result_cell(e, task, start, end), e.fn.label()
+    may_overflow = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
     takes_part = not traits(body) & CARRIES  # what is carried would be wrong after a block that passes the range
 
     def at_once(block: lanes.LaneBlock, left: str) -> None:
@@ -232,12 +236,14 @@ def in_blocks(
 ) -> None:
     """Each block is done at once if it can be, given how many values are left, and otherwise turn by turn."""
     fn, length = e.fn, e.fn.op("sub", end, start)
-    blocks = fn.op("udiv", fn.op("add", length, lanes.WIDTH - 1), lanes.WIDTH)
+    is_uneven = fn.compare("ne", fn.op("urem", length, lanes.WIDTH), 0)
+    blocks = fn.op("add", fn.op("udiv", length, lanes.WIDTH), fn.select(is_uneven, 1, 0))
     with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, _):
-        passed = fn.op("mul nsw", b, lanes.WIDTH)
-        left = fn.op("sub nsw", length, passed)
+        fn.poll()
+        passed = fn.op("mul", b, lanes.WIDTH)
+        left = fn.op("sub", length, passed)
         edge = fn.op("sub", fn.op("sub", end, 1), passed) if backward else fn.op("add", start, passed)
-        block, is_whole = lanes.LaneBlock(e, var, body, edge, backward), fn.compare("sge", left, lanes.WIDTH)
+        block, is_whole = lanes.LaneBlock(e, var, body, edge, backward), fn.compare("uge", left, lanes.WIDTH)
 
         def all_at_once() -> Words:
             at_once(block, left)
@@ -246,7 +252,7 @@ def in_blocks(
         def one_by_one() -> Words:
             size = fn.select(is_whole, lanes.WIDTH, left)
             low = fn.op("sub", fn.op("add", edge, 1), size) if backward else edge
-            with fn.counting(low, fn.op("add", low, size), backward, _SHORT_LOOP) as (i, _):
+            with fn.counting(low, fn.op("add", low, size), backward, _SCALAR_LOOP) as (i, _):
                 turn(i)
             return []
 
@@ -264,13 +270,12 @@ def begin_pass(e: Emitter, order: p.InOrder, trips: float) -> tuple[k.Expr, bool
 
 
 def _in_order(e: Emitter, task: Task, var: k.Var, order: p.InOrder, start: str, end: str, trips: float) -> str:
-    fn, (body, is_watched), magnitude = e.fn, begin_pass(e, order, trips), e.facts.range(order).magnitude
-    may_overflow = task is Task.SUM and times(trips, magnitude) > GREATEST_WORD
-    fits = task is not Task.SUM or lanes.WIDTH * magnitude <= GREATEST_WORD
-    if fits and trips >= lanes.WIDTH and not is_watched and lanes.can_take(e, var, body):
-        return _in_lanes(e, task, var, body, start, end, order.backward, may_overflow)
+    fn, (body, is_watched) = e.fn, begin_pass(e, order, trips)
+    if trips >= lanes.WIDTH and _suits_lanes(e, task, var, body, trips):
+        return _in_lanes(e, task, var, body, start, end, trips, order.backward)
+    may_overflow = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
     result = _result_cell(e, task, start, end)
-    with fn.counting(start, end, order.backward, hints(e)) as (i, after):
+    with fn.counting(start, end, order.backward, hints(e, body)) as (i, after):
         if is_watched:
             fn.poll()
         _turn(e, task, var, body, result.address, may_overflow)(i, after)

@@ -149,11 +149,11 @@ def _fill(e: Emitter, node: k.Table, length: str) -> str:
     def write_block(block: lanes.LaneBlock, left: str) -> None:
         block.store(_address(e.fn, node.shape, pointer, block.first), 8 * _entry_bytes(node.shape))
 
-    if p.is_scalar(body.shape) and trips >= lanes.WIDTH and not is_watched and lanes.can_take(e, node.var, body):
+    if p.is_scalar(body.shape) and trips >= lanes.WIDTH and lanes.can_take(e, node.var, body):
         loops.in_blocks(e, node.var, body, "0", length, backward, write_block, partial(write, pointer))
         return pointer
     if order or not traits(body) & HEAVY:
-        with e.fn.counting(0, length, backward, loops.hints(e)) as (i, _):
+        with e.fn.counting(0, length, backward, loops.hints(e, body)) as (i, _):
             if is_watched:
                 e.fn.poll()
             write(pointer, i)

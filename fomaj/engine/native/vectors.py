@@ -55,7 +55,7 @@ class Vector(NamedTuple):
         return splat(self.fn, self.bits, constant)
 
     def op(self, name: str, other: Vector) -> Vector:
-        if name not in ("smin", "smax"):
+        if name not in ("smin", "smax", "umax"):
             return self._made(f"{name} {self}, {other.name}")
         function = f"{self.type} @llvm.{name}.v{WIDTH}i{self.bits}"
         self.fn.module.declarations[f"declare {function}({self.type}, {self.type})"] = None
@@ -118,9 +118,13 @@ class Vector(NamedTuple):
         return is_found.compare("slt", self.like(0)).select(result, otherwise)
 
 
-def splat(fn: LlvmFunction, bits: int, constant: int) -> Vector:
+def _signed(constant: int, bits: int) -> int:
     half = 1 << bits - 1
-    return Vector(fn, bits, f"splat (i{bits} {constant % 2 if bits == 1 else (constant + half) % (2 * half) - half})")
+    return (constant + half) % (2 * half) - half
+
+
+def splat(fn: LlvmFunction, bits: int, constant: int) -> Vector:
+    return Vector(fn, bits, f"splat (i{bits} {_signed(constant, bits)})")
 
 
 def spread(fn: LlvmFunction, scalar: str, has_bits: int, bits: int) -> Vector:
@@ -132,7 +136,7 @@ def spread(fn: LlvmFunction, scalar: str, has_bits: int, bits: int) -> Vector:
 
 
 def counted(fn: LlvmFunction, bits: int, first: int, step: int) -> Vector:
-    return Vector(fn, bits, listed(bits, [first + step * lane for lane in range(WIDTH)]))
+    return Vector(fn, bits, listed(bits, [_signed(first + step * lane, bits) for lane in range(WIDTH)]))
 
 
 def loaded(fn: LlvmFunction, address: str, bits: int, stride: int) -> Vector:

@@ -7,10 +7,10 @@ from math import prod
 from typing import NamedTuple
 
 from fomaj.engine.facts import Facts
-from fomaj.engine.planner.reads import equated
+from fomaj.engine.planner.reads import equated, on_string
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import ZERO, Op, Query, prim
+from fomaj.logic.kernel import Op, Query, prim
 from fomaj.logic.linear import Linear, linear
 
 _MOST_KEYS = 1 << 62
@@ -22,7 +22,7 @@ def separated(expr: k.Expr, x: k.Var, y: k.Var) -> k.Expr:
         return expr
     match expr:
         case k.Input(Query.SAME) if (ranks := equated(expr, y)) and x not in ranks[0].free:
-            return prim(Op.AND, prim(Op.LE, ZERO, ranks[0]), prim(Op.EQ, *ranks))
+            return prim(Op.AND, on_string(*ranks[0].parts), prim(Op.EQ, *ranks))
         case k.Prim(Op.MOD, (dividend, k.Const(modulus) as divisor)) if modulus > 0:
             form = linear(dividend)
             outer = Linear({atom: weight for atom, weight in form.weights.items() if y not in atom.free})
@@ -65,7 +65,7 @@ def keyed(loop: k.Aggregate, x: k.Var, facts: Facts) -> Keyed | None:
         if x not in guard.free:
             others.append(guard)
         elif y in guard.free and (pair := _congruent(guard, y) or equated(guard, y)) and x not in pair[0].free:
-            others += [prim(Op.LE, ZERO, pair[0])] * isinstance(guard, k.Input)
+            others += [on_string(*pair[0].parts)] if isinstance(guard, k.Input) else []
             digits.append((*pair, facts.range(pair[0]).join(facts.range(pair[1]))))
         else:
             return None

@@ -17,18 +17,18 @@ from fomaj.engine.facts import Facts
 from fomaj.engine.planner.keys import Keyed, cases, keyed, selectors, separated
 from fomaj.engine.planner.motion import Crossing, Unfit, change_of, crossings, farthest
 from fomaj.engine.planner.placement import Placer
-from fomaj.engine.planner.reads import comparisons, fused, summand
+from fomaj.engine.planner.reads import comparisons, fused, on_string, summand
 from fomaj.engine.ranges import Range
 from fomaj.engine.traits import HEAVY, LOOPS, SHORT_RANGE, demanded, is_light, traits
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import ONE, TRUE, ZERO, Kind, Op, prim
+from fomaj.logic.kernel import ONE, TRUE, ZERO, Kind, Op, Query, prim
 from fomaj.logic.substitution import likeness, renamed, replaced, substituted
 
 _LARGEST_BODY, _MOST_STEPS = 1500, 64
 _FEW_CASES, _MOST_CASES = 4, 9  # a few carries in vector code beat a table of them, and more still beat a scan
 _MARGIN = 64
-_TABLE_DETOURS = 16  # filling a table of fresh memory takes as long as so many passes
+_TALLY_DETOURS, _TABLE_DETOURS = 8, 16  # a first pass over keys, and a table, each cost so many vector passes
 _SEARCHES, _SUMS = (Kind.FIRST, Kind.LAST), (Kind.SUM, Kind.COUNT)
 
 
@@ -106,6 +106,11 @@ class _Pass:
             return self.converted(total)
         if found := _through_a_search(expr, self.x):
             return self._of_search(*found)
+        if isinstance(expr, k.Input) and expr.query is Query.SAME and self.facts.lettering.is_few:
+            # The letter at a witness can be carried, which saves going back to read it.
+            a, b = sorted(expr.positions, key=lambda place: place.size)
+            ranks = [k.Input(Query.RANK, (place,)) for place in (a, b)]
+            return self._again(prim(Op.AND, on_string(a), prim(Op.EQ, *ranks)))
         if isinstance(expr, k.Aggregate):
             self._admit(expr)
             return self._dependent(expr) if self.x in expr.body.free else self._moving(expr)
@@ -323,7 +328,7 @@ class _Pass:
             first._given |= self._given
             tallied(first, [Crossing(earlier.var, TRUE, enters=True)], ZERO)
             self._once(first.placed(ZERO))
-            self.detours += not any(move.enters for move in moves)
+            self.detours += _TALLY_DETOURS * (not any(move.enters for move in moves))
         found = tallied(self, moves, lookup.sought)
         return found if kind is Kind.SUM else prim(Op.ADD, found, g.unmet(rest))
 

@@ -38,6 +38,10 @@ def needs_besides_letter(body: k.Expr, position: k.Expr) -> frozenset[k.Var]:
     ).free
 
 
+def on_string(place: k.Expr) -> k.Expr:
+    return prim(Op.AND, prim(Op.LE, ZERO, place), prim(Op.LT, place, k.N))
+
+
 def summand(loop: k.Aggregate) -> k.Expr:
     """Of a sum or a count."""
     return k.If(loop.body, ONE, ZERO) if loop.kind is Kind.COUNT else loop.body

@@ -4,7 +4,7 @@ from functools import reduce
 from itertools import product
 from math import inf
 
-from fomaj.engine.planner.reads import fixed_positions, needed_places, needs_besides_letter
+from fomaj.engine.planner.reads import fixed_positions, needed_places, needs_besides_letter, on_string
 from fomaj.engine.planner.simplifier import Rule, Simplifier
 from fomaj.engine.traits import LETTERS, LOOPS, NAMES, SHORT_RANGE, demanded, is_light, traits
 from fomaj.logic import guards as g
@@ -261,7 +261,7 @@ def compare_neighbours(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
             return loop.with_parts((start, end, body))
         # The range begins with the run's own first letter, which differs from itself only off the string.
         past = (prim(Op.ADD, start, ONE), end) if step > 0 else (start, prim(Op.SUB, end, ONE))
-        is_on = prim(Op.AND, prim(Op.LE, ZERO, fixed), prim(Op.LT, fixed, k.N)) if isinstance(same, k.Input) else TRUE
+        is_on = on_string(fixed) if isinstance(same, k.Input) else TRUE
         return k.If(is_on, loop.with_parts((*past, body)), _with_body(loop, {same: FALSE}))
     return None
 
@@ -302,7 +302,11 @@ def split_range(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     """One loop on each side of the place where a comparison with the variable changes."""
     if loop.kind in (Kind.LEAST, Kind.GREATEST):
         return None
-    for atom in _obstacles(loop, s):
+    # A search that is written to stop at the end of the string need not test for it in every turn.
+    is_search = loop.kind in (Kind.EXISTS, Kind.FIRST, Kind.LAST) and traits(loop.body) & LETTERS
+    disjuncts = loop.body.parts if is_search and isinstance(loop.body, k.Prim) and loop.body.op is Op.OR else ()
+    stops = [atom for atom in disjuncts if g.threshold(atom, loop.var) and is_light(atom) and s.facts.is_safe(atom)]
+    for atom in _obstacles(loop, s) or stops:
         if edge := g.threshold(atom, loop.var):
             return _in_pieces(loop, atom, edge.at, [edge.holds_below, not edge.holds_below])
         if solved := g.solution(atom, loop.var):
