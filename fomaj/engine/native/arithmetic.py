@@ -82,7 +82,10 @@ def _divide(fn: LlvmFunction, wants_quotient: bool, a: str, b: str, dividend: Ra
     # The machine traps on 0, and on the least word divided by -1.
     is_zero = fn.compare("eq", b, 0) if divisor.low <= 0 else "false"
     safe = fn.select(is_zero, 1, b) if divisor.low <= 0 else b
-    if dividend.low >= 0 and divisor.low >= 0:
+    if dividend.low >= 0 and divisor.low >= 0 and max(dividend.high, divisor.high) < 1 << 32:
+        halves = [fn.emit(f"trunc i64 {word} to i32") for word in (a, safe)]
+        result = fn.emit(f"zext i32 {fn.op('udiv' if wants_quotient else 'urem', halves[0], halves[1], 'i32')} to i64")
+    elif dividend.low >= 0 and divisor.low >= 0:
         result = fn.op("udiv" if wants_quotient else "urem", a, safe)
     elif wants_quotient and divisor.low >= 0:
         sign = fn.op("ashr", a, 63)  # the floor of a negative quotient is the complement of ~a // b

@@ -236,10 +236,12 @@ def in_blocks(
 ) -> None:
     """Each block is done at once if it can be, given how many values are left, and otherwise turn by turn."""
     fn, length = e.fn, e.fn.op("sub", end, start)
+    is_watched = e.facts.range(var).magnitude > _UNWATCHED_TRIPS or body.size > LARGE_BODY
     is_uneven = fn.compare("ne", fn.op("urem", length, lanes.WIDTH), 0)
     blocks = fn.op("add", fn.op("udiv", length, lanes.WIDTH), fn.select(is_uneven, 1, 0))
     with fn.counting(0, blocks, hints=[NO_UNROLLING]) as (b, _):
-        fn.poll()
+        if is_watched:
+            fn.poll()
         passed = fn.op("mul", b, lanes.WIDTH)
         left = fn.op("sub", length, passed)
         edge = fn.op("sub", fn.op("sub", end, 1), passed) if backward else fn.op("add", start, passed)
