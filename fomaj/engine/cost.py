@@ -153,7 +153,7 @@ class _Walk:
             case p.Usually(condition, then, _):
                 self.size(condition, times)
                 return self.size(then, times)
-            case p.Tabulated(table, index, _):
+            case p.Tabulated(_, _, table, index, _):
                 return self.size(k.Index(table, index), times)
             case p.Remembered(cells, _, body):
                 return self.size(body, slower(times, self.instances[cells] * self.size(cells, times).bound))

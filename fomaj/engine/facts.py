@@ -122,7 +122,7 @@ class Facts:
                 return of(record).parts[place]
             case k.If(_, then, otherwise):
                 return of(then).join(of(otherwise))
-            case k.Let() | p.Remembered() | p.Tabulated() | p.InOrder() | p.Upcoming():
+            case k.Let() | p.Remembered() | p.InOrder() | p.Upcoming():
                 return of(node.parts[-1])
             case k.Call(definition):
                 return self._result_of(definition)
@@ -142,7 +142,7 @@ class Facts:
                 return Range(0, MAX_LENGTH)
             case k.Input(_, positions):
                 return Range(0 if self.is_inside(positions[0], k.N) else -1, self.lettering.ranks - 1)
-            case p.RunValue() | p.Running() | p.Tallied():
+            case p.RunValue() | p.Tabulated() | p.Running() | p.Tallied():
                 return Range(node.low, node.high)
             case p.Tallies():
                 return Range(0, 0)

@@ -173,9 +173,11 @@ class Tallied(k.Expr):
 
 @dataclass(frozen=True, eq=False)
 class Tabulated(k.Expr):
-    """The table's entry. Outside the table, the value has to be computed."""
+    """The table's entry. Outside the table, the value has to be computed. Either lies in `low..=high`."""
 
     PARTS = ("table", "index", "value")
+    low: float
+    high: float
     table: k.Expr
     index: k.Expr
     value: k.Expr

@@ -7,6 +7,7 @@ import re
 from itertools import accumulate
 
 import fomaj
+from fomaj.engine.planner.strategies import STRATEGIES, one_pass
 from fomaj.formula import program_of
 from fomaj.logic import kernel as k
 from fomaj.logic.reference import Reference
@@ -134,6 +135,7 @@ DRAWN = {
         "if TEST_x then sum(RANGE. SMALL) else x",
     ],
 }
+WITHOUT_PASSES = [strategy for strategy in STRATEGIES if strategy is not one_pass]
 OUTER = [
     "sum(x. VALUE * (x % 5 + 1))",
     "count(x in K..n + 2. VALUE % 3 = 1)",

@@ -56,7 +56,7 @@ SHAPES = {
     "tabulate": [
         "min(y > x. count(z <= y. A(z)) - count(z <= y. B(z)) < F(x))",
         "sum(y in x - K..x + K + 5. count(z < y. z * z < y + F(z)))",
-        "count(y in -K..x + K. exists z > y. A(z))",
+        "count(y in -K..x + K. y * x % 3 = 1 and exists z > y. A(z))",
     ],
     "fuse_sums": ["count(y <= x. A(y)) - sum(y <= x. F(y))"],
     "scatter": [
@@ -87,7 +87,7 @@ SHAPES = {
     ],
 }
 FORMULAS = ["Q_a({0})", "not Q_b({0})", "Q_b({0} + 1)", "w[{0}] = w[{0} - 2]", "({0} % 5 = 1)", "T[{0}] > 0"]
-STILL_CURSORS = [
+FAR_WITNESSES = [
     "Q_a(x) -> exists y > x. Q_b(y) and forall z in x + 1..y. not Q_c(z)",
     'w[min(y > x. not Q_a(y))] = "b" xor w[max(y < x. not Q_a(y))] = "c"',
     "exists y in x - 20..x + 9. Q_c(y)",
@@ -114,6 +114,8 @@ def spy_on(name, monkeypatch):
 
         return spy if rewrite.__name__ == name else rewrite
 
+    if name not in ("one_pass", "lanes"):  # it would take most of these shapes; the others are for when it cannot
+        monkeypatch.setattr(strategies, "STRATEGIES", shapes.WITHOUT_PASSES)
     for module, listed in ((rules, "ORDERING"), (rules, "REWRITES"), (strategies, "STRATEGIES")):
         monkeypatch.setattr(module, listed, [spied(rewrite) for rewrite in getattr(module, listed)])
     monkeypatch.setattr(strategies, "pack_truths", spied(strategies.pack_truths))
@@ -123,8 +125,8 @@ def spy_on(name, monkeypatch):
     return made
 
 
-@pytest.mark.parametrize("body", slow_but(STILL_CURSORS, STILL_CURSORS[-1]))
-def test_blocks_in_which_no_cursor_moves(body):
+@pytest.mark.parametrize("body", slow_but(FAR_WITNESSES, FAR_WITNESSES[-1]))
+def test_witnesses_that_lie_blocks_away(body):
     formula = fomaj.parse(f"def probe := [count(x. {body}), min(x. {body}), min(x > 70. not ({body}))]")
     rng = random.Random(body)
     for _ in range(6):
@@ -157,14 +159,13 @@ def test_rewrite_keeps_the_value(name, shape, fewest_instances, fresh_code, monk
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("instances", [2, pytest.param(12, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", shapes.DRAWN)
-def test_rewrite_keeps_the_value_of_drawn_shapes(name, instances, fresh_code, monkeypatch):
+def test_rewrite_keeps_the_value_of_drawn_shapes(name, fresh_code, monkeypatch):
     """Blocks are made small, so that strings which the reference can take have trees of several levels."""
-    made, rng = spy_on(name, monkeypatch), random.Random(f"{name} {instances}")
+    made, rng, instances = spy_on(name, monkeypatch), random.Random(name), 60 if name == "one_pass" else 10
     monkeypatch.setattr(indexes, "_BLOCK", 3)
     monkeypatch.setattr(indexes, "_MARGIN", 4)
-    for tried in range(1, 40):
+    for tried in range(1, 4 * instances):
         formula = fomaj.parse(shapes.draw(rng, name))
         for length in (0, 1, 7, 40, 80, *[200] * (name == "one_pass")):
             shapes.assert_agree_somewhere(formula, sentences.string(rng, "abc", length), rng)

@@ -104,7 +104,7 @@ class _LaneSurvey:
             case k.Input(query, positions):
                 has_ranks = query is not Query.RANK or facts.lettering.is_few or facts.lettering.is_consecutive
                 return self._read(None, positions) if has_ranks else None
-            case k.Index(table, index) | p.Tabulated(table, index):
+            case k.Index(table, index) | p.Tabulated(_, _, table, index):
                 return self._read(table, (index,)) if self._is_table(table) else None
             case p.Running():
                 return expr.parts[1:] if Range(expr.low, expr.high).fits_word else None
@@ -236,7 +236,7 @@ class LaneBlock:
                 return self._codes(a).compare("eq", self._codes(b))
             case k.Input(_, (place,)):
                 return self._ranks(place, bits)
-            case k.Index(table, index) | p.Tabulated(table, index):
+            case k.Index(table, index) | p.Tabulated(_, _, table, index):
                 return self._entries(table, index)
             case p.Running() | p.Upcoming():
                 return self._carried(expr)

@@ -37,7 +37,7 @@ def value(e: Emitter, expr: TableNode) -> Words:
             inside = "true" if e.facts.is_inside(index, k.Length(table)) else fn.compare("ult", at, length)
             types = word_types(expr.shape)
             return fn.either(inside, types, lambda: _read(fn, table.shape, pointer, at), lambda: blank(expr.shape))
-        case p.Tabulated(table, index, computed):
+        case p.Tabulated(_, _, table, index, computed):
             (pointer, length), at = e.value(table), e.word(index)
             inside, types = fn.compare("ult", at, length), word_types(expr.shape)
             return fn.either(inside, types, lambda: _read(fn, table.shape, pointer, at), lambda: e.value(computed))

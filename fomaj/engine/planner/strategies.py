@@ -60,7 +60,8 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
         own = var.fresh()
         table = placer.hoist(_compact(placer, own, end, renamed(expr, {var: own})))
         inside = placer.fold.prim(Op.AND, placer.fold.prim(Op.LE, ZERO, var), placer.fold.prim(Op.LT, var, end))
-        return k.Index(table, var) if inside == k.TRUE else p.Tabulated(table, var, directly())
+        low, high, *_ = placer.facts.range(expr)
+        return k.Index(table, var) if inside == k.TRUE else p.Tabulated(low, high, table, var, directly())
     if not is_gentle(end, frozenset()):
         end = prim(Op.LESSER, end, k.Const(_SPARE_CELLS))
     cells = placer.declare(k.Var("cells", k.TableShape(INT)), p.Cells(end), placer.home(others | end.free))
