@@ -20,7 +20,7 @@ from fomaj.reasoning.budget import OutOfBudget
 
 COMMANDS = sorted(file.stem.rstrip("_") for file in Path(__file__).with_name("commands").glob("[!_]*.py"))
 ERROR, UNKNOWN, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141  # the last two as a shell reports SIGINT and SIGPIPE
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class _LazyGroup(click.Group):

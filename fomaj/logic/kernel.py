@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import is_
 from typing import Any, ClassVar, Self, TypeAlias
 
 from fomaj.logic.operators import PREDICATES
@@ -72,14 +73,15 @@ class Expr:
         return [self.__dict__[name] for name in self.BINDS]
 
     def with_parts(self, parts: Sequence[Expr]) -> Self:
-        if all(new is old for new, old in zip(parts, self.parts, strict=True)):
+        assert len(parts) == len(self.parts)
+        if all(map(is_, parts, self.parts)):
             return self
-        fields, at = dict(zip(self.__match_args__, self._key[1:], strict=True)), 0
+        fields, at = list(self._key[1:]), 0
         for name in self.PARTS:
-            old = fields[name]
-            fields[name] = tuple(parts[at : at + len(old)]) if type(old) is tuple else parts[at]
+            old = fields[place := self.__match_args__.index(name)]
+            fields[place] = tuple(parts[at : at + len(old)]) if type(old) is tuple else parts[at]
             at += len(old) if type(old) is tuple else 1
-        changed = type(self)(*fields.values())
+        changed = type(self)(*fields)
         changed.__dict__["span"] = self.span
         return changed
 

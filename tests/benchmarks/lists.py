@@ -4,14 +4,13 @@ Each case runs at the given size and at ten times that, in a process of its own,
 A figure is CPU time: of a whole process for a command or a script, and otherwise the mean of some rounds.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from processes import python
 
 MEAN_LENGTH = 100
 DYCK = """alphabet "()"
@@ -20,19 +19,10 @@ accept depth(n - 1) = 0 and forall x. depth(x) >= 0"""
 ACCEPTS = "import fomaj, sys; assert fomaj.load(sys.argv[1]).accepts(open(sys.argv[2]).read()[:-1], jobs=1)"
 
 
-def process(*arguments):
-    """Its output, its seconds of CPU, and its peak in megabytes."""
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-
-
 def warm(*arguments):
-    process(*arguments)
-    return process(*arguments)
+    python(*arguments)
+    taken = python(*arguments)
+    return taken.cpu, taken.megabytes
 
 
 def strings_of(count, is_mixed):
@@ -73,16 +63,16 @@ def main(count=10_000, letters=20_000_000):
         for size in (count, 10 * count):
             both = []
             for is_mixed in (True, False):
-                output, _, peak = process(__file__, "--in-process", size, int(is_mixed))
+                own = python(__file__, "--in-process", size, int(is_mixed))
                 file.write_text("".join(f"{string or 2 * chr(34)}\n" for string in strings_of(size, is_mixed)))
-                both.append([*[(float(seconds), peak) for seconds in output.split()], warm(*check, "--count")[1:]])
+                both.append([*[(float(time), own.megabytes) for time in own.output.split()], warm(*check, "--count")])
             for way, mixed, alike in zip(("the engine", "fomaj.check", "check --strings"), *both, strict=True):
                 row(f"{size:,} strings, {way}", mixed, alike)
         print(f"\n{'':40}{'check --strings':>22}{'read() and accepts':>22}{'ratio':>8}")
         for size in (letters, 10 * letters):
             with file.open("w") as line:  # in pieces, since a child's peak starts from this process's
                 line.writelines(["()" * (size // 200)] * 100 + ["\n"])
-            row(f"a line of {size:,} letters", warm(*check)[1:], warm("-c", ACCEPTS, formula, file)[1:])
+            row(f"a line of {size:,} letters", warm(*check), warm("-c", ACCEPTS, formula, file))
 
 
 if __name__ == "__main__":

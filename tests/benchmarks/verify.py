@@ -1,33 +1,49 @@
-"""How long `fomaj verify` takes on the example models: python tests/benchmarks/verify.py
+"""The first run against later ones, and small models on longer strings: python tests/benchmarks/verify.py
 
-Each command runs in a process of its own, with a cache that starts empty.
+Each command runs in a process of its own: first with an empty cache, and then again with the cache that it left.
 """
 
 import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-MODELS = Path(__file__).parents[2] / "docs/examples/models"
-LENGTHS = (64, 256, 1024)
+from processes import python
+
+COMMANDS = (
+    "verify parity --up-to 4 --precision 24",
+    "verify parity --up-to 4 --error-bits 32",
+    "verify dyck1 --up-to 4 --exact",
+    "verify llama --up-to 4 --precision 24",
+    "check dyck1 (())",
+)
+DEFINITIONS = (30, 300)
+MODELS = (("dyck1", "()", "--exact"), ("parity", "01", "--precision=24"))
+LENGTHS = (100, 1000)
 
 
-def command_seconds(*arguments):
-    """By the clock, and of CPU."""
-    before = os.times()
-    subprocess.run([sys.executable, "-m", "fomaj", "verify", *map(str, arguments)], check=True, capture_output=True)
-    after = os.times()
-    return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
+def cold_and_warm(label, *arguments):
+    with tempfile.TemporaryDirectory() as os.environ["FOMAJ_CACHE"]:
+        cold, warm = (python("-m", "fomaj", *arguments) for _ in range(2))
+    cells = "".join(f"{run.clock:7.2f}{run.cpu:7.2f}{run.megabytes:6}" for run in (cold, warm))
+    print(f"{label:42}{cells}{cold.clock / warm.clock:7.1f}{cold.cpu / warm.cpu:7.1f}", flush=True)
+    return cold.cpu - warm.cpu
 
 
-def sides_seconds(name, string, **arithmetic):
+def small_definitions(count):
+    """Each has a loop, is compiled on its own, and differs from the others."""
+    lines = [f"cached def f{k}(x) := count(y < x. Q_a(y) and (x * y + {k}) % {k + 2} = 0)" for k in range(count)]
+    return "\n".join([*lines, f"accept {' + '.join(f'f{k}(n)' for k in range(count))} > 0"])
+
+
+def print_sides(name, option, string):
     """The CPU time of the formula and of the direct evaluation alone, at a length that neither has seen."""
     import fomaj
 
-    model = fomaj.Transformer.load(MODELS / f"{name}.json")
+    arithmetic = {"exact": True} if option == "--exact" else {"precision": int(option.partition("=")[2])}
+    model = fomaj.Transformer.load(name)
     sentence = fomaj.translate(model, **arithmetic)
     sentence.value(string[:-1])
     model.run(string[:1], **arithmetic)
@@ -35,32 +51,31 @@ def sides_seconds(name, string, **arithmetic):
     formula = sentence.value(string)
     middle = time.process_time()
     assert formula == model.run(string, **arithmetic).value
-    return middle - began, time.process_time() - middle
-
-
-def report(label, seconds, sides=None):
-    alone = "" if sides is None else f"   formula {sides[0]:6.2f} s   direct {sides[1]:6.2f} s"
-    print(f"{label:<52}{seconds[0]:6.2f} s{seconds[1]:7.2f} s of CPU{alone}", flush=True)
+    print(f"{middle - began:9.3f}{time.process_time() - middle:9.3f}")
 
 
 def main():
-    for name, option in (("parity", "--precision=24"), ("parity", "--error-bits=32"), ("dyck1", "--exact")):
-        with tempfile.TemporaryDirectory() as os.environ["FOMAJ_CACHE"]:
-            for cache in ("empty", "warm"):
-                seconds = command_seconds(MODELS / f"{name}.json", option, "--up-to=4")
-                report(f"{name} {option} --up-to=4, {cache} cache", seconds)
+    python("-m", "compileall", "-q", Path(__file__).parents[2] / "fomaj")  # as an installation does
+    print(f"{'':42}{'empty cache':>20}{'warm cache':>20}{'ratio':>14}")
+    print(f"{'seconds':42}{'  clock    CPU    MB' * 2}  clock    CPU")
+    for command in COMMANDS:
+        cold_and_warm(command, *command.split())
+    extra = []
+    for count in DEFINITIONS:
+        extra.append(cold_and_warm(f"check, with {count} definitions", "check", "-e", small_definitions(count), "abab"))
+    print(f"one more definition: {1000 * (extra[1] - extra[0]) / (DEFINITIONS[1] - DEFINITIONS[0]):.1f} ms of CPU\n")
+
+    print(f"{'seconds of CPU, with a warm cache':42}  command    MB  formula   direct")
     with tempfile.TemporaryDirectory() as os.environ["FOMAJ_CACHE"]:
-        for name, letters, option, arithmetic in (
-            ("dyck1", "()", "--exact", {"exact": True}),
-            ("parity", "01", "--precision=24", {"precision": 24}),
-        ):
+        for name, letters, option in MODELS:
             for length in LENGTHS:
                 string = "".join(random.Random(length).choices(letters, k=length))
-                arguments = (MODELS / f"{name}.json", option, string)
-                command_seconds(*arguments)
-                sides = sides_seconds(name, string, **arithmetic)
-                report(f"{name} {option}, {length} letters, warm cache", command_seconds(*arguments), sides)
+                command = ("-m", "fomaj", "verify", name, option, string)
+                python(*command)
+                python(__file__, name, option, string)
+                whole, sides = python(*command), python(__file__, name, option, string).output
+                print(f"{f'{name} {option}, {length} letters':42}{whole.cpu:9.2f}{whole.megabytes:6}{sides}", end="")
 
 
 if __name__ == "__main__":
-    main()
+    print_sides(*sys.argv[1:]) if sys.argv[1:] else main()
