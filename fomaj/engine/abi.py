@@ -36,6 +36,7 @@ class Context(ctypes.Structure):
             "string_store",
             "shared_store",
             "worker",
+            "fuel",  # how many instructions of drafts may run before Python is told
         )
     )
 
@@ -72,8 +73,8 @@ class Request(IntEnum):
     OVERFLOW = auto()
     OUT_OF_MEMORY = auto()
     LONG_TABLE = auto()  # longer than the limit, or than any that the profile has seen
-    OUT_OF_FUEL = auto()  # draft code is worth optimising; a call of it may be under way, since so many milliseconds
-    START_OVER = auto()  # whether a call of draft code failed only so that optimised code can take its place
+    OUT_OF_FUEL = auto()  # in a draft; a call of it may be under way, since so many milliseconds
+    START_OVER = auto()  # whether a call of a draft failed only so that optimised code can take its place
 
 
 class Task(IntEnum):

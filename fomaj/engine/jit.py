@@ -25,6 +25,8 @@ from fomaj import _cache
 from fomaj.engine import compiler
 from fomaj.errors import LimitError
 
+Compiled = tuple[bytes, Any]  # object code, and notes on it that JSON can hold
+
 _SMALL_TEXT = 40_000
 _LARGE_TEXT = 150_000  # from here on, starting a process is a small part of the time
 _DRAFT_SPEED = 8  # how many times as much text a draft gets through
@@ -79,25 +81,18 @@ def _fingerprint() -> str:
     return _cache.digest(llvmlite.__version__, *host, *[path.read_bytes() for path in sources])
 
 
-def cached(name: str) -> tuple[bytes, Any] | None:
+def cached(name: str) -> Compiled | None:
     """What `compiled` gave for this name, if the disk still has it."""
-    stored = _cache.read(_cache.digest(_fingerprint(), name))
-    return None if stored is None else _unpacked(stored)
+    if (stored := _cache.read(_cache.digest(_fingerprint(), name))) is None:
+        return None
+    notes, _, code = stored.partition(b"\n")
+    return code, json.loads(notes)
 
 
-def compiled(name: str, generate: Callable[[], tuple[str, Any]], is_draft: bool = False) -> tuple[bytes, Any]:
-    """Object code, with the notes that `generate` gave beside its text, as JSON keeps them."""
-    if found := cached(name):
-        return found
-    text, notes = generate()
-    stored = json.dumps(notes).encode() + b"\n" + _object_code(text, is_draft)
-    _cache.write(_cache.digest(_fingerprint(), name), stored)
-    return _unpacked(stored)
-
-
-def _unpacked(stored: bytes) -> tuple[bytes, Any]:
-    written, _, code = stored.partition(b"\n")
-    return code, json.loads(written)
+def compiled(name: str, text: str, notes: Any = None, is_draft: bool = False) -> Compiled:
+    code = _object_code(text, is_draft)
+    _cache.write(_cache.digest(_fingerprint(), name), json.dumps(notes).encode() + b"\n" + code)
+    return code, notes
 
 
 def _object_code(text: str, is_draft: bool) -> bytes:

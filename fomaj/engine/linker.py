@@ -1,7 +1,7 @@
 """The compiled definitions of this process. Each is compiled or read from the cache when it is first called.
 
 Most code runs for less time than optimising it would take. So a definition starts as a *draft*, which is compiled
-without optimisation and counts its own work against a supply of *fuel*. When that is gone, optimised code replaces it.
+without optimisation and counts the instructions that it runs. Once it is *hot*, optimised code replaces it.
 """
 
 import ctypes
@@ -16,10 +16,9 @@ from fomaj.engine.specialisation import Specialisation
 from fomaj.engine.values import Exported
 
 MOST_UNITS = 5000
-# The fuel of a draft lets each of its instructions run so often, which takes about a twentieth as long as optimising.
-# With 0 there are no drafts.
+# A draft is hot when its instructions have run so often on average, which takes about a twentieth as long as optimising
+# it. With 0 there are no drafts.
 DRAFT_TURNS = 25_000
-_REFILL = 3_000_000  # instructions, or about a millisecond
 
 
 class Numbering(dict[str, int]):
@@ -43,16 +42,28 @@ class Unit:
     links: Any  # the words that the code reads: its number, its longest table, and then those of the manifest
     manifest: abi.Manifest
     library: object
-    is_draft: bool
-    refills: int = 0
+    allowance: int | None  # of a draft, the turns after which it is hot
+    work: int = 0  # of a draft, about how many instructions it has run
 
-    def set_link(self, kind: str, key: str, word: int) -> None:
-        if (kind, key) in self.manifest.links:
-            self.links[abi.FIXED_LINKS + self.manifest.links.index((kind, key))] = word
+    @property
+    def is_draft(self) -> bool:
+        return self.allowance is not None
 
-    def refill(self) -> None:
-        self.refills += 1
-        self.set_link("fuel", "", _REFILL)
+    @property
+    def is_hot(self) -> bool:
+        return self.allowance is not None and self.work >= self.allowance * self.manifest.size
+
+    def redirect(self, callee: "Unit") -> None:
+        if (link := ("call", callee.digest)) in self.manifest.links:
+            self.links[abi.FIXED_LINKS + self.manifest.links.index(link)] = callee.entry
+
+
+def fuel() -> int:
+    """What a thread gets at a time. Drafts burn it, and all of it counts as the work of the one that burns the last.
+
+    That is right on average, and threads do not contend for a counter.
+    """
+    return 8 * DRAFT_TURNS
 
 
 definition_names, setting_keys = Numbering(), Numbering()
@@ -75,43 +86,41 @@ def load(specialisation: Specialisation, digest: str, callbacks: Mapping[str, in
         if found := loaded(digest, is_hot):
             return found
         draft = _by_digest.get(digest)
-        code, manifest, is_draft = _code(specialisation, digest, is_hot or not DRAFT_TURNS)
+        (code, (listed, subjects, size)), allowance = _code(specialisation, digest, is_hot or not DRAFT_TURNS)
+        manifest = abi.Manifest([(kind, key) for kind, key in listed], subjects, size)
         symbols = jit.load(code, {**runtime.imports(code), **callbacks}, ("entry", "links"))
         links = (ctypes.c_int64 * (abi.FIXED_LINKS + len(manifest.links))).from_address(symbols["links"])
         links[0] = draft.links[0] if draft else next(_numbers)
-        links[abi.FIXED_LINKS :] = [_link(specialisation, manifest, kind, key) for kind, key in manifest.links]
-        units[symbols["links"]] = unit = Unit(digest, symbols["entry"], links, manifest, symbols, is_draft)
+        links[abi.FIXED_LINKS :] = [_link(specialisation, kind, key) for kind, key in manifest.links]
+        units[symbols["links"]] = unit = Unit(digest, symbols["entry"], links, manifest, symbols, allowance)
         links[1] = _longest_table[0]  # only now, since `report_tables` takes no lock
+        for caller in _by_digest.values() if draft else ():  # the draft is among them
+            caller.redirect(unit)
         _by_digest[digest] = unit
-        if draft:
-            for caller in _by_digest.values():
-                caller.set_link("call", digest, unit.entry)
-            draft.set_link("call", digest, unit.entry)
         return unit
 
 
-def _code(specialisation: Specialisation, digest: str, is_hot: bool) -> tuple[bytes, abi.Manifest, bool]:
-    """Optimised code if that is wanted or in the cache, and otherwise a draft."""
-    optimised = None if is_hot else jit.cached(digest)
-    is_draft = not is_hot and not optimised
+def _code(specialisation: Specialisation, digest: str, is_hot: bool) -> tuple[jit.Compiled, int | None]:
+    """Optimised code if that is wanted or in the cache, and otherwise a draft with its allowance."""
+    draft_name = f"{digest} draft"
+    if found := jit.cached(digest):
+        return found, None
+    if not is_hot and (found := jit.cached(draft_name)):
+        return found, 2 * DRAFT_TURNS  # what was nearly hot in an earlier run should not be optimised in its repetition
+    from fomaj.engine.native.unit import generate  # a run from the cache needs no planner
 
-    def generate() -> tuple[str, abi.Manifest]:
-        from fomaj.engine.native.unit import generate  # a run from the cache needs no planner
-
-        return generate(specialisation, specialisation.definition(digest), is_draft)
-
-    code, (links, subjects, size) = optimised or jit.compiled(digest + " draft" * is_draft, generate, is_draft)
-    return code, abi.Manifest([(kind, key) for kind, key in links], subjects, size), is_draft
+    text, manifest = generate(specialisation, specialisation.definition(digest), is_draft=not is_hot)
+    if is_hot:
+        return jit.compiled(digest, text, manifest), None
+    return jit.compiled(draft_name, text, manifest, is_draft=True), DRAFT_TURNS
 
 
-def _link(specialisation: Specialisation, manifest: abi.Manifest, kind: str, key: str) -> int:
+def _link(specialisation: Specialisation, kind: str, key: str) -> int:
     match kind:
         case "name":
             return definition_names[key]
         case "setting":
             return setting_keys[key]
-        case "fuel":
-            return DRAFT_TURNS * manifest.size
         case "data":
             if key not in _constant_addresses:
                 constants = specialisation.data[key]

@@ -21,8 +21,9 @@ _HOMES = {name: part for part, names in _PARTS.items() for name in names}
 
 @cache
 def _library(part: str) -> Any:
-    files = [Path(__file__).with_name("llvm") / f"{name}.ll" for name in ("common", part)]
-    code, _ = jit.compiled(f"runtime {part}", lambda: ("\n".join(file.read_text("utf-8") for file in files), None))
+    files = [Path(__file__).with_name("llvm") / f"{stem}.ll" for stem in ("common", part)]
+    name = f"runtime {part}"
+    code, _ = jit.cached(name) or jit.compiled(name, "\n".join(file.read_text("utf-8") for file in files))
     return jit.load(code, imports(code, own=_PARTS[part]), _PARTS[part])
 
 

@@ -20,7 +20,8 @@ from fomaj.logic.reference import out_of_range
 
 # A call of a draft starts over in optimised code if it is this young, or has spent less than so many times its own
 # work in its callees. Otherwise more would be lost than gained.
-_CHEAP_MILLISECONDS, _CALLEES_SHARE = 100, 8
+_YOUNG_MILLISECONDS, _CALLEES_SHARE = 100, 16
+_WORK_IN_A_MILLISECOND = 3_000_000
 
 
 class _Outgrown(Exception):
@@ -89,8 +90,9 @@ class Run:
         # Where reservations count, a helper reserves only its share, and only while it helps.
         is_kept = self.budget.most_threads is None or not like.worker
         worker = _take_idle(size) if is_kept else Worker(size // share)
-        context = worker.context
+        context, fuel = worker.context, worker.context.fuel
         ctypes.memmove(worker.address, ctypes.addressof(like), ctypes.sizeof(like))
+        context.fuel = min(fuel, linker.fuel())  # what is left of its last run, so that short runs add up
         context.top = worker.reached = worker.arena.base
         context.limit = worker.end = worker.arena.base + min(worker.arena.size, size // share)
         worker.store.allow(None)
@@ -119,7 +121,7 @@ class Worker:
     run: Run
 
     def __init__(self, size: int) -> None:
-        self.context, self.arena, self.store = abi.Context(), memory.Region(size), memory.Store(size)
+        self.context, self.arena, self.store = abi.Context(fuel=linker.fuel()), memory.Region(size), memory.Store(size)
         self.arena.prefer_huge_pages()
         self.address = ctypes.addressof(self.context)
         self.end = self.reached = self.arena.base  # of its share of the arena, and the highest top seen in this run
@@ -152,15 +154,21 @@ class Worker:
     def exhausted(self) -> memory.Exhausted:
         return self.run.budget.exhausted(self.definition)
 
+    def _refuel(self, draft: linker.Unit, age: int | None) -> None:
+        """`age` is that of the draft's call in milliseconds, if one is under way."""
+        draft.work += linker.fuel() - int(self.context.fuel)
+        self.context.fuel = linker.fuel()
+        if draft.is_hot:
+            draft.redirect(self.run.unit(draft.digest, is_hot=True))
+            if age is not None and age <= _YOUNG_MILLISECONDS + _CALLEES_SHARE * draft.work // _WORK_IN_A_MILLISECOND:
+                raise _Outgrown
+
     def answer(self, unit: linker.Unit, request: Request, a: int, b: int, c: int, d: int) -> None:
         match request:
             case Request.LINK:
                 unit.links[a] = self.run.unit(unit.manifest.links[a - abi.FIXED_LINKS][1]).entry
             case Request.OUT_OF_FUEL:
-                self.run.unit(unit.digest, is_hot=True)
-                unit.refill()
-                if a and b <= _CHEAP_MILLISECONDS + _CALLEES_SHARE * unit.refills:
-                    raise _Outgrown
+                self._refuel(unit, age=b if a else None)
             case Request.START_OVER:
                 settle(self, not isinstance(self.error, _Outgrown))
                 self.error = None

@@ -41,9 +41,8 @@ def test_many_short_calls_make_a_callee_hot_but_not_its_caller():
 @pytest.mark.parametrize("jobs", [1, 3])
 @pytest.mark.parametrize("patience", [-1, 10**9], ids=["goes on", "starts over"])
 def test_a_call_that_is_under_way(restless, monkeypatch, jobs, patience):
-    monkeypatch.setattr(worker, "_CHEAP_MILLISECONDS", patience)
+    monkeypatch.setattr(worker, "_YOUNG_MILLISECONDS", patience)
     monkeypatch.setattr(worker, "_CALLEES_SHARE", 0)
-    monkeypatch.setattr(linker, "_REFILL", 10_000)
     formula = fomaj.parse(
         """def row(x): table of 0..2000 := [i < 50. i + x]
            def rows(k) := [x < k. row(x)[48..50]]

@@ -260,15 +260,15 @@ class LlvmFunction:
         self.call("@ask", ", ".join(["ptr @links"] + [f"i64 {word}" for word in (request, *details, 0, 0, 0, 0)[:5]]))
 
     def burn(self, instructions: int, is_under_way: bool = True) -> None:
-        """Counts the work of draft code. Threads may miss some of each other's, which does no harm."""
-        fuel = Cell(self, "i64", self.link_address(self.module.link("fuel", "")))
+        """Counts the work of a draft."""
+        fuel = self.field("fuel")
         fuel.set(left := self.op("sub", fuel.get(), instructions))
         with self.when(self.compare("slt", left, 0), rare=True):
             self.ask(abi.Request.OUT_OF_FUEL, int(is_under_way), self.op("sub", self.clock(), self.began.get()))
 
     @property
     def began(self) -> Cell:
-        """The clock at the start of the call, which draft code keeps in the first word of the frame."""
+        """The clock at the start of the call, which a draft keeps in the first word of the frame."""
         return Cell(self, "i64", "%frame")
 
     def finish(self) -> None:
