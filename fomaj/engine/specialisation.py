@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 
 from fomaj import _cache
 from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH, Lettering
+from fomaj.engine.plan import Narrow
 from fomaj.errors import FomajError, LimitError
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Op, Query
@@ -22,6 +23,7 @@ from fomaj.logic.reference import Reference
 
 LENGTH, LETTERS = "n", "letters"
 TABULATED = "/tabulated"
+_WIDENING = "widening "
 _LENGTHS_KEPT = 1 << 15
 
 
@@ -229,6 +231,9 @@ class Specialisation:
         return definition is not self.survey.root or not definition.reads_letters
 
     def definition(self, digest: str) -> k.Definition:
+        if digest.startswith(_WIDENING):
+            bits, signed = map(int, digest.removeprefix(_WIDENING).split())
+            return self.widening(Narrow(k.INT, bits, bool(signed)))
         if digest not in self.definitions:
             return self.tabulated(self.definitions[digest.removesuffix(TABULATED)])
         return self.definitions[digest]
@@ -241,6 +246,18 @@ class Specialisation:
             table = k.Definition(definition.name, (), (), k.Type.plain(body.shape), body)
             self.digests[table], self.inputs[table] = digest, self.inputs[definition] | {LENGTH}
             self.definitions[digest] = table
+        return self.definitions[digest]
+
+    def widening(self, narrow: Narrow) -> k.Definition:
+        """Makes a table of tables from a flat array, its height and its width. One serves all arrays of a type."""
+        digest = f"{_WIDENING}{narrow.bits} {narrow.signed:d}"
+        if digest not in self.definitions:
+            flat, (height, width, r, c) = k.Var("flat", narrow), map(k.Var, ("height", "width", "r", "c"))
+            body = k.Table(r, height, k.Table(c, width, k.Index(flat, k.prim(Op.ADD, k.prim(Op.MUL, r, width), c))))
+            side = k.Type(k.INT, k.ZERO, k.Const(MAX_LENGTH + 1))
+            types = (k.Type.plain(narrow), side, side)
+            copy = k.Definition("data", (flat, height, width), types, k.Type.plain(body.shape), body)
+            self.digests[copy], self.inputs[copy], self.definitions[digest] = digest, frozenset(), copy
         return self.definitions[digest]
 
     def is_plain(self, limit: k.Expr) -> bool:

@@ -1,6 +1,7 @@
 """The tree of `syntax.py` as text that parses back to the same tree."""
 
 import json
+from json.encoder import encode_basestring
 
 from fomaj.logic import syntax as s
 from fomaj.logic.limits import room_to_recurse
@@ -10,6 +11,8 @@ _OPEN, _TERM, _ATOM = -1, s.LEVEL[">>"], len(s.LEVELS)
 
 def quote(text: str) -> str:
     """A literal in which nothing is hidden: what a terminal would not show is escaped."""
+    if text.isprintable():
+        return encode_basestring(text)
     escaped = [json.dumps(c, ensure_ascii=not c.isprintable())[1:-1] for c in text]
     return f'"{"".join(escaped)}"'
 

@@ -9,7 +9,7 @@ from fomaj.engine import ranges
 from fomaj.engine.abi import MAX_LENGTH
 from fomaj.engine.facts import Facts
 from fomaj.engine.planner import rules, strategies
-from fomaj.engine.planner.data import read_in_place
+from fomaj.engine.planner.data import read_in_place, widen_in_passing
 from fomaj.engine.planner.placement import Placer
 from fomaj.engine.planner.simplifier import Rule, Simplifier
 from fomaj.engine.planner.sinking import sink_names
@@ -26,6 +26,7 @@ _INLINED_LOOP_FREE, _INLINED_WITH_LOOPS = 80, 160
 class Planner:
     def __init__(self, specialisation: Specialisation) -> None:
         self.specialisation = specialisation
+        self._settings = frozenset(specialisation.survey.parameters.values())  # the inputs that are not the string's
         self._inlined: dict[k.Definition, k.Expr] = {}
         self._rewritten: dict[k.Definition, k.Expr] = {}
         self._results: dict[k.Definition, Range] = {}
@@ -41,6 +42,8 @@ class Planner:
 
     def plan(self, definition: k.Definition) -> k.Expr:
         body = read_in_place(self.rewritten(definition))
+        if not definition.parameters and self.specialisation.inputs[definition] <= self._settings:
+            body = widen_in_passing(body, self.specialisation.widening)
         if self.is_tabulated(definition):
             (x,) = definition.parameters
             entry = k.Index(k.Call(self.specialisation.tabulated(definition)), x)

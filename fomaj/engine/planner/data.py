@@ -1,10 +1,14 @@
 """The arrays of a data file are indexed in place, at the width that they have in the file."""
 
+from collections.abc import Callable
 from math import prod
 
 from fomaj.engine import plan as p
+from fomaj.engine.abi import MAX_LENGTH
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ZERO, Op, prim
+
+_LARGE_MATRIX = 1 << 16
 
 
 def read_in_place(expr: k.Expr) -> k.Expr:
@@ -37,3 +41,15 @@ def read_in_place(expr: k.Expr) -> k.Expr:
     for name, index in zip(names, indices, strict=False):
         result = p.Strict(name, read_in_place(index), result)
     return result
+
+
+def widen_in_passing(expr: k.Expr, widening: Callable[[p.Narrow], k.Definition]) -> k.Expr:
+    """For a definition that runs once: a large matrix that it uses whole is copied into words only for that time."""
+    if not isinstance(expr, k.Data):
+        return expr.with_parts([widen_in_passing(part, widening) for part in expr.parts])
+    sizes = expr.constants.longest
+    if isinstance(expr.constants.entries, tuple) or len(sizes) != 2 or not _LARGE_MATRIX <= prod(sizes) <= MAX_LENGTH:
+        return expr
+    flat = p.Flat(expr.constants)
+    assert isinstance(flat.shape, p.Narrow)
+    return k.Call(widening(flat.shape), (flat, *map(k.Const, sizes)))
