@@ -7,13 +7,12 @@ The length itself and the parameters of modules reach the code at run time, so o
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, assert_never
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 from fomaj import _cache
 from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH, Lettering
+from fomaj.engine.outlines import Outline, outline_of
 from fomaj.engine.plan import Narrow
 from fomaj.errors import FomajError, LimitError
 from fomaj.logic import kernel as k
@@ -25,80 +24,6 @@ LENGTH, LETTERS = "n", "letters"
 TABULATED = "/tabulated"
 _WIDENING = "widening "
 _LENGTHS_KEPT = 1 << 15
-
-
-@dataclass
-class Outline:
-    """A definition's text, apart from the definitions that it names."""
-
-    digest: str = ""
-    callees: dict[k.Definition, int] = field(default_factory=dict)
-    limits: list[k.Expr] = field(default_factory=list)
-    data: list[k.Constants] = field(default_factory=list)
-    queries: set[Query] = field(default_factory=set)
-    letters: set[str] = field(default_factory=set)
-    has_loops: bool = False
-    has_checks: bool = False
-
-
-def _outline(body: k.Expr, types: tuple[k.Type, ...] = (), variables: tuple[k.Var, ...] = ()) -> Outline:
-    outline, numbers = Outline(), {var: at for at, var in enumerate(variables)}
-    words: list[object] = []
-
-    def spell_type(declared: k.Type) -> None:
-        words.append((declared.shape, declared.start is None, declared.end is None))
-        for limit in (declared.start, declared.end):
-            if limit is not None:
-                outline.limits.append(limit)
-                spell(limit)
-        for part in declared.parts:
-            spell_type(part)
-
-    def spell(root: k.Expr) -> None:
-        for node in map(k.as_node, k.walk(root)):
-            words.extend((type(node).__name__, len(node.parts)))
-            words.extend([numbers.setdefault(var, len(numbers)) for var in node.bound])
-            match node:
-                case k.Var():
-                    words.append(numbers[node])
-                case k.Const(label) | k.Prim(label) | k.Field(_, label) | k.Record(label):
-                    words.append(label)
-                case k.Call(callee):
-                    words.append(outline.callees.setdefault(callee, len(outline.callees)))
-                case k.Check(_, declared, subject):
-                    words.append(subject)
-                    outline.has_checks = True
-                    spell_type(declared)
-                case k.Input(query, _, letter):
-                    words.append((query, letter))
-                    outline.queries.add(query)
-                    outline.letters |= {letter} if query is Query.HAS else set()
-                case k.Data(constants):
-                    words.append((constants.identity, constants.shape))
-                    outline.data.append(constants)
-                case k.Aggregate(label) | k.Repeat(label) | k.Table(k.Var(label)):
-                    words.append(label)
-                    outline.has_loops = True
-                case k.If() | k.Let() | k.Row() | k.Index() | k.Length():
-                    pass  # their parts say it all
-                case _:
-                    assert_never(node)
-
-    for declared in types:
-        spell_type(declared)
-    spell(body)
-    outline.digest = _cache.digest(repr(words))
-    return outline
-
-
-_outlines: WeakKeyDictionary[k.Definition, Outline] = WeakKeyDictionary()
-
-
-def outline_of(definition: k.Definition) -> Outline:
-    if definition not in _outlines:
-        types = (*definition.types, definition.result)
-        _outlines[definition] = _outline(definition.body, types, definition.parameters)
-    return _outlines[definition]
 
 
 class Survey:
@@ -262,13 +187,13 @@ class Specialisation:
 
     def is_plain(self, limit: k.Expr) -> bool:
         """Whether Python should work it out: it can at once and without an error, and native code might overflow."""
-        return not _is_near_length(limit) and self._is_plain(_outline(limit))
+        return not _is_near_length(limit) and self._is_plain(Outline([limit]))
 
     def _is_plain(self, outline: Outline) -> bool:
         return not outline.has_loops and not outline.has_checks and self._plain.issuperset(outline.callees)
 
     def limit_key(self, limit: k.Expr) -> str:
-        outline = _outline(limit)
+        outline = Outline([limit])
         return "limit " + _cache.digest(outline.digest, *map(self.digests.__getitem__, outline.callees))
 
     @cached_property

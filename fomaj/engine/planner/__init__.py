@@ -8,13 +8,14 @@ from fomaj.engine import plan as p
 from fomaj.engine import ranges
 from fomaj.engine.abi import MAX_LENGTH
 from fomaj.engine.facts import Facts
+from fomaj.engine.outlines import outline_of
 from fomaj.engine.planner import rules, strategies
 from fomaj.engine.planner.data import read_in_place, widen_in_passing
 from fomaj.engine.planner.placement import Placer
 from fomaj.engine.planner.simplifier import Rule, Simplifier
 from fomaj.engine.planner.sinking import sink_names
 from fomaj.engine.ranges import Range
-from fomaj.engine.specialisation import Specialisation, outline_of
+from fomaj.engine.specialisation import Specialisation
 from fomaj.engine.traits import ALLOCATES, HEAVY, LETTERS, LOOPS, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Op, prim
