@@ -1,5 +1,6 @@
 """Python's numbers as the library's tables of digits, and back. `width` is the library's digit width D."""
 
+import math
 from fractions import Fraction
 
 from fomaj._values import Float
@@ -39,6 +40,14 @@ def write_rational(number: Fraction, width: int) -> Value:
 def read_rational(value: Value, width: int) -> Fraction:
     numerator = read_integer(value[0], width)
     return Fraction(numerator, read_natural(value[1], width) if numerator else 1)
+
+
+def read_exact_matrix(value: Value, width: int) -> list[list[Fraction]]:
+    """Numerators over one product of factors. Like the library, this takes x / 0 as 0."""
+    numerators, factors = value
+    denominator = math.prod(read_integer(factor, width) for factor in factors)
+    unit = Fraction(1, denominator) if denominator else Fraction(0)
+    return [[read_integer(entry, width) * unit for entry in row] for row in numerators]
 
 
 def write_float(number: Float, width: int) -> Value:
