@@ -20,6 +20,7 @@ from fomaj.reasoning.budget import OutOfBudget
 
 COMMANDS = sorted(file.stem.rstrip("_") for file in Path(__file__).with_name("commands").glob("[!_]*.py"))
 ERROR, UNKNOWN, INTERRUPTED, PIPE_CLOSED = 2, 3, 130, 141  # the last two as a shell reports SIGINT and SIGPIPE
+_NEED_THE_LIBRARY = frozenset({"calc", "generate", "translate", "verify"})
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
@@ -59,6 +60,11 @@ def main(arguments: Sequence[str] | None = None, at_hand: object = None) -> int:
     if sys.platform == "win32":  # there a file or a pipe would get a code page that has no logical symbols
         write_utf8()
     try:
+        if arguments is None and _NEED_THE_LIBRARY.intersection(sys.argv[1:2]):
+            from fomaj.logic.parse_ahead import parsing_ahead
+
+            with parsing_ahead():
+                return _run(sys.argv[1:], at_hand)
         return _run(list(sys.argv[1:] if arguments is None else arguments), at_hand)
     except BrokenPipeError:
         _abandon_output()

@@ -8,7 +8,6 @@ import atexit
 import json
 import os
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -22,6 +21,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from fomaj import _cache
+from fomaj._processes import start_python
 from fomaj.engine import compiler
 from fomaj.errors import LimitError
 
@@ -107,17 +107,9 @@ _compiled_once = lru_cache(maxsize=512)(compiler.object_code)
 
 
 def _compiled_in_child(text: str, is_draft: bool) -> bytes | None:
-    """None if the child could not do it, as where Python is embedded in another program."""
+    """None if the child could not do it."""
     _stop_if_abandoned()
-    if not sys.executable or getattr(sys, "frozen", False):
-        return None
-    command = [sys.executable, "-P", compiler.__file__, str(os.getpid()), str(is_draft)]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(str(folder) for folder in sys.path if folder)}
-    pipe = subprocess.PIPE
-    try:
-        # In a session of its own it does not hear the terminal's Ctrl-C, which the caller may choose to ignore.
-        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True)
-    except OSError:
+    if not (child := start_python(compiler.__file__, str(os.getpid()), str(is_draft), streams=subprocess.PIPE)):
         return None
     with child:
         try:

@@ -5,7 +5,6 @@ The code runs on a thread of its own. The calling thread keeps its clock, so it 
 
 from __future__ import annotations
 
-import os
 import time
 from array import array
 from collections.abc import Callable, Sequence
@@ -16,6 +15,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from fomaj._processes import all_cores
 from fomaj.engine import abi, linker, memory, platforms, runtime, shared_memos, values, watching
 from fomaj.engine.abi import MAX_LENGTH
 from fomaj.engine.errands import Errand
@@ -36,10 +36,6 @@ _GRACE_SECONDS = 1.0  # for a run to stop; a simple loop finishes its work first
 _COMPILER_GRACE_SECONDS = 0.1  # enough to kill its process
 _HOT_LETTERS = 1 << 20  # so many are too many for a draft
 _SETTINGS_KEPT = 1 << 15
-
-
-def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Machine:

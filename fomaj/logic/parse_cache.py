@@ -25,7 +25,7 @@ def tree_of(source: Source) -> s.File:
         from fomaj.logic.crasp import parse_program
 
         return parse_program(source)
-    key = _cache.digest("tree", _parser_version(), source.text)
+    key = _cache.digest("tree", parser_version(), source.text)
     if stored := _cache.read(key):
         tree: s.File = _TreeReader(stored, source).load()
         return tree
@@ -40,7 +40,7 @@ def tree_of(source: Source) -> s.File:
 
 
 @cache
-def _parser_version() -> str:
+def parser_version() -> str:
     code = [Path(__file__).with_name(f"{name}.py") for name in ("limits", "parser", "source", "syntax", "parse_cache")]
     return _cache.digest(sys.version, *(path.read_bytes() for path in (shipped("grammar") / "fom.lark", *code)))
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from fomaj._processes import all_cores
 from fomaj.engine.platforms import NoNativeCode
 from fomaj.errors import FomajError
 from fomaj.workbench.blocks import Block
@@ -41,7 +41,7 @@ class Runner:
             yield part, result
 
     def _here(self, task: Task[Result], blocks: Iterable[Block]) -> Iterator[tuple[Block, Result]]:
-        cores = os.cpu_count() or 1
+        cores = all_cores()
         pace = Pace(0.25, least=min(self.jobs or cores, cores))
         for part in pace.parts(blocks):
             began = time.perf_counter()
