@@ -13,6 +13,7 @@ from fomaj.engine.traits import ALLOCATES, traits
 from fomaj.logic import kernel as k
 
 _GARBAGE_BYTES = 1 << 17  # tolerated before live tables are moved down; it stays in a core's own cache
+_TRUSTED_STRETCHES = 7
 
 
 def allocate(fn: LlvmFunction, length: str, entry_bytes: int, is_aligned: bool = False) -> str:
@@ -68,6 +69,18 @@ def when_littered(e: Emitter, mark: Cell) -> Iterator[None]:
     fn = e.fn
     with fn.when(fn.compare("ugt", fn.op("sub", fn.field("top").get(), mark.get()), _GARBAGE_BYTES), rare=True):
         yield
+
+
+@contextmanager
+def unless_tidy(fn: LlvmFunction, mark: Cell, trust: Cell) -> Iterator[None]:
+    """Around the compaction of a stretch. If that frees next to nothing, a few more modest ones are left alone."""
+    low = mark.get()
+    before = fn.op("sub", fn.field("top").get(), low)
+    trust.set(left := fn.op("sub", trust.get(), 1))
+    with fn.when(fn.op("or", fn.compare("slt", left, 0), fn.compare("ugt", before, 4 * _GARBAGE_BYTES), "i1")):
+        yield
+        freed = fn.op("sub", before, fn.op("sub", fn.field("top").get(), low))
+        trust.set(fn.select(fn.compare("slt", freed, _GARBAGE_BYTES // 16), _TRUSTED_STRETCHES, 0))
 
 
 def compact(e: Emitter, entries: str, count: str | int, mark: Cell, made_by: k.Expr) -> None:

@@ -161,15 +161,16 @@ def _fill(e: Emitter, node: k.Table, length: str) -> str:
     with loops.shared(e, Task.FILL, body.free, 0, length, pointer):
         fn, holds_tables = e.fn, not p.is_scalar(body.shape)
         mark, settled = fn.cell(fn.field("top").get()), fn.cell("%start")
+        trust = fn.cell(0)
 
         def turn(i: str, after: str) -> None:
             write("%result", i)
             if holds_tables and traits(body) & ALLOCATES:
                 with arena.when_littered(e, mark):
                     first, following = settled.get(), fn.op("add", i, 1)
-                    arena.compact(
-                        e, _address(fn, node.shape, "%result", first), fn.op("sub", following, first), mark, body
-                    )
+                    with arena.unless_tidy(fn, mark, trust):
+                        entries = _address(fn, node.shape, "%result", first)
+                        arena.compact(e, entries, fn.op("sub", following, first), mark, body)
                     mark.set(fn.field("top").get())
                     settled.set(following)
 
