@@ -27,7 +27,7 @@ TEXT = (
     "Nothing much happens, and yet every scene is a pleasure to watch. "
 )
 PRECISION, TOLERANCE = 24, 1e-3
-ROUNDS, PYTORCH_ROUNDS = 2, 5
+PYTORCH_ROUNDS = 5
 
 
 class Measured(NamedTuple):
@@ -55,6 +55,11 @@ def peak_gigabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
+def rounds(count):
+    """After the first string. The best of them counts."""
+    return 3 if count < 100 else 1
+
+
 def importing(name, spec):
     fomaj.Transformer.from_checkpoint(CHECKPOINTS[name]).save(spec)
 
@@ -69,7 +74,7 @@ def classifications(model, count):
 def continuations(model, count):
     """The logits of the next token, for a text that grows to `count` tokens in the second step."""
     tokens = model.tokenize(TEXT * count)[: count - 1]
-    for step in fomaj.generate(model, tokens, 1 + ROUNDS, precision=PRECISION, jobs=1):
+    for step in fomaj.generate(model, tokens, 1 + rounds(count), precision=PRECISION, jobs=1):
         yield tokens, list(step.logits)
         tokens = [*tokens, step.token]
 
@@ -77,7 +82,7 @@ def continuations(model, count):
 def formula(name, spec, count):
     loading, model = timed(lambda: fomaj.Transformer.load(spec))
     runs = (classifications if name == CLASSIFIER else continuations)(model, count)
-    (first, _), *later = [timed(lambda: next(runs)) for _ in range(1 + ROUNDS)]
+    (first, _), *later = [timed(lambda: next(runs)) for _ in range(1 + rounds(count))]
     tokens, results = later[0][1]
     ids = [model.alphabet.index(token) for token in tokens]
     return Measured(loading + first, min(seconds for seconds, _ in later), peak_gigabytes(), tokens, ids, results)
@@ -104,9 +109,9 @@ def pytorch(name, ids):
         loader, options = transformers.AutoModelForCausalLM, {"logits_to_keep": 1, "use_cache": False}
     model = loader.from_pretrained(CHECKPOINTS[name], dtype=torch.float32)
     with torch.inference_mode():
-        rounds = [timed(lambda: model(torch.tensor([ids]), **options).logits) for _ in range(PYTORCH_ROUNDS)]
-    logits = rounds[0][1].flatten().tolist()
-    return min(seconds for seconds, _ in rounds), [logits[1] - logits[0]] if name == CLASSIFIER else logits
+        runs = [timed(lambda: model(torch.tensor([ids]), **options).logits) for _ in range(PYTORCH_ROUNDS)]
+    logits = runs[0][1].flatten().tolist()
+    return min(seconds for seconds, _ in runs), [logits[1] - logits[0]] if name == CLASSIFIER else logits
 
 
 def apart(side, *arguments):
