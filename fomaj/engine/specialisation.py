@@ -8,6 +8,7 @@ The length itself and the parameters of modules reach the code at run time, so o
 from __future__ import annotations
 
 from functools import cached_property
+from math import inf, prod
 from typing import NamedTuple
 
 from fomaj import _cache
@@ -23,6 +24,7 @@ from fomaj.logic.reference import Reference
 LENGTH, LETTERS = "n", "letters"
 TABULATED = "/tabulated"
 _WIDENING = "widening "
+_SMALL_LIMIT = 16  # nodes, which native code may as well work out each time
 _LENGTHS_KEPT = 1 << 15
 
 
@@ -109,14 +111,15 @@ class Survey:
         return RunMeasures(specialisation, tuple(clamped))
 
 
-def _is_near_length(limit: k.Expr) -> bool:
-    """Whether it is a small multiple of `n` plus a small number, as most limits are. Those need no setting."""
+def _magnitude(limit: k.Expr) -> float:
+    """A bound on a polynomial in `n` and on all its parts, at any length. Any other term has none."""
     match limit:
-        case k.Const(value):
-            return abs(value) < 1 << 8
-        case k.Prim(Op.ADD | Op.SUB, operands) | k.Prim(Op.MUL, (k.Const(), _) | (_, k.Const()) as operands):
-            return limit.size <= 7 and all(map(_is_near_length, operands))
-    return limit == k.N
+        case k.Const(value) if abs(value) <= GREATEST_WORD:
+            return max(abs(value), 1)
+        case k.Prim(Op.ADD | Op.SUB | Op.MUL as op, operands) if limit.size <= _SMALL_LIMIT:
+            bounds = [float(_magnitude(operand)) for operand in operands]
+            return prod(bounds) if op is Op.MUL else sum(bounds)
+    return MAX_LENGTH if limit == k.N else inf
 
 
 class Specialisation:
@@ -187,7 +190,7 @@ class Specialisation:
 
     def is_plain(self, limit: k.Expr) -> bool:
         """Whether Python should work it out: it can at once and without an error, and native code might overflow."""
-        return not _is_near_length(limit) and self._is_plain(Outline([limit]))
+        return _magnitude(limit) > 2**62 and self._is_plain(Outline([limit]))
 
     def _is_plain(self, outline: Outline) -> bool:
         return not outline.has_loops and not outline.has_checks and self._plain.issuperset(outline.callees)

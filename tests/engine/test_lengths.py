@@ -24,7 +24,7 @@ def test_each_string_is_decided_at_its_own_length(jobs):
     assert found.tolist() == [formula.accepts(string, engine="reference") for string in strings]
 
 
-@pytest.mark.parametrize("limit", ["n + 1", "2 * n - 3", "n * n", "top"])
+@pytest.mark.parametrize("limit", ["n + 1", "2 * n - 3", "n * n", "n^3 - 4", "top"])
 def test_a_declared_range_follows_the_length_of_each_string(limit):
     formula = fomaj.parse(
         f"def top := n + 1 def size: 0..{limit} := count(x. Q_a(x)) + 2 * count(x. Q_b(x)) accept size > 2"
