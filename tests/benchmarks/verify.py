@@ -19,7 +19,7 @@ COMMANDS = (
     "verify llama --up-to 4 --precision 24",
     "check dyck1 (())",
 )
-DEFINITIONS = (30, 300)
+DEFINITIONS = (20, 200)
 MODELS = (("dyck1", "()", "--exact"), ("parity", "01", "--precision=24"))
 LENGTHS = (100, 1000)
 
@@ -71,8 +71,8 @@ def main():
             for length in LENGTHS:
                 string = "".join(random.Random(length).choices(letters, k=length))
                 command = ("-m", "fomaj", "verify", name, option, string)
-                python(*command)
-                python(__file__, name, option, string)
+                for earlier in (command, *[(__file__, name, option, string)] * 2):  # until nothing more gets hot
+                    python(*earlier)
                 whole, sides = python(*command), python(__file__, name, option, string).output
                 print(f"{f'{name} {option}, {length} letters':42}{whole.cpu:9.2f}{whole.megabytes:6}{sides}", end="")
 
