@@ -4,7 +4,8 @@ To delay a value, the code copies all that it may need into the frame. The other
 branch always needs the value, nothing is delayed at all.
 """
 
-from fomaj.engine.traits import HEAVY, NAMES, traits
+from fomaj.engine import plan as p
+from fomaj.engine.traits import CARRIES, HEAVY, NAMES, traits
 from fomaj.logic import kernel as k
 
 
@@ -12,9 +13,11 @@ def sink_names(expr: k.Expr) -> k.Expr:
     if not traits(expr) & NAMES:
         return expr
     expr = expr.with_parts([sink_names(part) for part in expr.parts])
-    if type(expr) is k.Let and traits(expr.value) & HEAVY:
-        return _in_a_branch(expr, expr.body) or expr
-    return expr
+    # Light code is left flat, since it may run in vectors, with both branches at once.
+    if type(expr) is not k.Let or not traits(expr) & HEAVY:
+        return expr
+    keeps_state = isinstance(expr.value, p.Cursor) or traits(expr.value) & CARRIES
+    return expr if keeps_state else _in_a_branch(expr, expr.body) or expr
 
 
 def _in_a_branch(let: k.Let, body: k.Expr) -> k.Expr | None:
