@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from fomaj.engine import abi
 from fomaj.engine import plan as p
@@ -39,7 +40,7 @@ LARGE_BODY = 400  # and so does one with a larger body
 _POSITIONS = Range(-(1 << 31), 1 << 31)
 # Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
 _SHORT_LOOP = (NO_UNROLLING, '!"llvm.loop.interleave.count", i32 1')
-_SCALAR_LOOP = (NO_UNROLLING, '!"llvm.loop.isvectorized", i32 1')
+_SCALAR_LOOP = ('!"llvm.loop.isvectorized", i32 1',)
 # No width is asked for: LLVM chooses well, and writes to standard error about a width that it cannot give.
 # The loop may be unrolled only after it has been vectorised.
 _BLOCK = (NO_UNROLLING, '!"llvm.loop.vectorize.followup_all", !{!"llvm.loop.isvectorized", i32 1}')
@@ -50,7 +51,7 @@ Turn = Callable[[str, str], None]  # writes one turn, given the counter and the 
 def hints(e: Emitter, body: k.Expr) -> tuple[str, ...]:
     """A loop over letters that lanes could not take reads them out of order, which vector code does more slowly."""
     if traits(body) & LETTERS:
-        return _SCALAR_LOOP[1:]
+        return _SCALAR_LOOP
     return () if e.definition.reads_letters else _SHORT_LOOP
 
 
@@ -63,11 +64,31 @@ def aggregate(e: Emitter, node: k.Aggregate) -> str:
     def inhabited() -> Words:
         trips = e.facts.trips(node.start, node.end)
         e.force_before(node.body, trips)
+        whole = partial(over, e, task, node.var, node.body, start, end, trips, any_witness=node.kind is Kind.EXISTS)
         with e.charging(p.origin(node.var)):
-            return [over(e, task, node.var, node.body, start, end, trips, any_witness=node.kind is Kind.EXISTS)]
+            is_frequent_search = task not in NEUTRAL and node.free and trips > SHORT_RANGE
+            return [nearby_or(e, node, start, end, whole) if is_frequent_search else whole()]
 
     (result,) = fn.either(fn.compare("slt", start, end), ["i64"], inhabited, lambda: [nothing])
     return fn.compare("slt", result, end) if node.kind is Kind.EXISTS else result
+
+
+def nearby_or(e: Emitter, search: k.Aggregate | p.Scan, start: str, end: str, farther: Callable[[], str]) -> str:
+    """Most searches end within their first block, which needs neither a loop nor a branch that is hard to guess."""
+    if traits(search.body) & CARRIES or not lanes.can_take(e, search.var, search.body):
+        return farther()
+    fn, backward, result, done = e.fn, search.kind is Kind.LAST, e.fn.cell(), e.fn.label()
+    edge, length = fn.op("sub", end, 1) if backward else start, fn.op("sub", end, start)
+    with fn.scoped():
+        block = lanes.LaneBlock(e, search.var, search.body, edge, backward)
+        with fn.when(block.is_ready):
+            result.set(block.witness(found := block.truths(), length))
+            fn.leave_if(fn.op("or", fn.compare("ne", found, 0), fn.compare("ule", length, lanes.WIDTH), "i1"), done)
+    with fn.scoped():
+        result.set(farther())
+    fn.jump(done)
+    fn.start(done)
+    return result.get()
 
 
 def empty_result(e: Emitter, node: k.Aggregate | p.Scan, start: str, end: str) -> str:
@@ -254,7 +275,7 @@ def in_blocks(
         def one_by_one() -> Words:
             size = fn.select(is_whole, lanes.WIDTH, left)
             low = fn.op("sub", fn.op("add", edge, 1), size) if backward else edge
-            with fn.counting(low, fn.op("add", low, size), backward, _SCALAR_LOOP) as (i, _):
+            with fn.counting(low, fn.op("add", low, size), backward, _SHORT_LOOP) as (i, _):
                 turn(i)
             return []
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from fomaj.engine import plan as p
 from fomaj.engine.abi import GREATEST_WORD, Task
-from fomaj.engine.native import lanes, loops
+from fomaj.engine.native import loops
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.ir import NO_UNROLLING, Cell, LlvmFunction, Words
@@ -77,7 +77,8 @@ def scan(e: Emitter, node: p.Scan) -> str:
         e.force_before(node.body, e.facts.trips(node.start, node.end))
         if task in loops.NEUTRAL:
             return [_total(e, node, start, end)]
-        return [(_nearby_witness if lanes.can_take(e, node.var, node.body) else _witness)(e, node, start, end)]
+        # Where witnesses are dense, a cursor moves by unpredictable steps.
+        return [loops.nearby_or(e, node, start, end, lambda: _witness(e, node, start, end))]
 
     (result,) = fn.either(fn.compare("slt", start, end), ["i64"], inhabited, lambda: [nothing])
     return fn.compare("slt", result, end) if node.kind is Kind.EXISTS else result
@@ -147,22 +148,6 @@ def _total(e: Emitter, node: p.Scan, start: str, end: str) -> str:
     high.set(end)
     held.set(fn.op("xor", result, neutral))
     return result
-
-
-def _nearby_witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
-    """Where witnesses are dense, a cursor moves by unpredictable steps. One block finds them without a branch."""
-    fn, backward, result, done = e.fn, node.kind is Kind.LAST, e.fn.cell(), e.fn.label()
-    edge, length = fn.op("sub", end, 1) if backward else start, fn.op("sub", end, start)
-    with fn.scoped():
-        block = lanes.LaneBlock(e, node.var, node.body, edge, backward)
-        with fn.when(block.is_ready):
-            result.set(block.witness(found := block.truths(), length))
-            fn.leave_if(fn.op("or", fn.compare("ne", found, 0), fn.compare("ule", length, lanes.WIDTH), "i1"), done)
-    with fn.scoped():
-        result.set(_witness(e, node, start, end))
-    fn.jump(done)
-    fn.start(done)
-    return result.get()
 
 
 def _witness(e: Emitter, node: p.Scan, start: str, end: str) -> str:
