@@ -170,18 +170,27 @@ class LaneBlock:
             room = fn.intrinsic("smax", fn.op("sub", e.word(length), span - 1), 0)
             yield fn.compare("ult", self._least_place(lowest), room)
 
+    def is_ready_if_whole(self) -> bool:
+        """Whether a block that lies in the loop's range needs no test."""
+        facts, reads = self._e.facts, self._survey.reads
+        are_inside = all(
+            _stride(at, self._var) in (-1, 0, 1) and facts.is_inside(at, length) for _, at, length in reads
+        )
+        return are_inside and not any(self._e.thunks(self._survey.needed))
+
     def truths(self) -> str:
         """A word with a bit for each lane."""
         return self._lanes(self._body, 1).mask()
 
-    def witness(self, truths: str, left: str) -> str:
+    def witness(self, truths: str, left: str | None) -> str:
         """The witness nearest to the edge, or else the value just past the `left` that remain of the range."""
         fn = self._e.fn
         if self._backward:
             distance = fn.intrinsic("ctlz", fn.op("shl", truths, 64 - WIDTH), flag=True)
         else:
             distance = fn.intrinsic("cttz", truths, flag=True)
-        distance = fn.select(fn.compare("ult", distance, left), distance, left)
+        if left:
+            distance = fn.select(fn.compare("ult", distance, left), distance, left)
         return fn.op("sub" if self._backward else "add", self._edge, distance)
 
     def total(self, task: Task, left: str | None) -> str:

@@ -81,9 +81,15 @@ def nearby_or(e: Emitter, search: k.Aggregate | p.Scan, start: str, end: str, fa
     edge, length = fn.op("sub", end, 1) if backward else start, fn.op("sub", end, start)
     with fn.scoped():
         block = lanes.LaneBlock(e, search.var, search.body, edge, backward)
-        with fn.when(block.is_ready):
-            result.set(block.witness(found := block.truths(), length))
-            fn.leave_if(fn.op("or", fn.compare("ne", found, 0), fn.compare("ule", length, lanes.WIDTH), "i1"), done)
+        if block.is_ready_if_whole() and e.facts.trips(search.start, search.end) > 2 * lanes.WIDTH:
+            with fn.when(fn.compare("uge", length, lanes.WIDTH)):
+                found = block.truths()
+                result.set(start if search.kind is Kind.EXISTS else block.witness(found, None))
+                fn.leave_if(fn.compare("ne", found, 0), done)
+        else:
+            with fn.when(block.is_ready):
+                result.set(block.witness(found := block.truths(), length))
+                fn.leave_if(fn.op("or", fn.compare("ne", found, 0), fn.compare("ule", length, lanes.WIDTH), "i1"), done)
     with fn.scoped():
         result.set(farther())
     fn.jump(done)
@@ -234,7 +240,7 @@ def _in_lanes(
             result.set(combined(e, task, result.get(), ones, may_overflow))
         else:
             with fn.when(fn.compare("ne", found := block.truths(), 0)):
-                result.set(block.witness(found, left))
+                result.set(block.witness(found, left if takes_part else None))
                 fn.leave_if("true", done)
 
     turn = _turn(e, task, var, body, result.address, may_overflow)
