@@ -47,10 +47,18 @@ def substituted(root: k.Expr, var: k.Var, value: k.Expr) -> k.Expr:
 
 def likeness(root: k.Expr) -> tuple[object, ...]:
     """Equal for expressions that differ only in the names of the variables that they bind."""
+    found: tuple[object, ...] | None = root.__dict__.get("_likeness")
+    if found is None:
+        found = root.__dict__["_likeness"] = _likeness(root)
+    return found
+
+
+def _likeness(root: k.Expr) -> tuple[object, ...]:
     numbers: dict[k.Expr, int] = {}
     words: list[object] = []
     for node in k.walk(root):
-        numbers.update((var, len(words) + at) for at, var in enumerate(node.bound))
+        if node.BINDS:
+            numbers.update((var, len(words) + at) for at, var in enumerate(node.bound))
         if node.parts:
             labels = [name for name in node.__match_args__ if name not in node.PARTS + node.BINDS]
             words.append((type(node), len(node.parts), *[getattr(node, name) for name in labels]))

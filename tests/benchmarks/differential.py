@@ -19,7 +19,7 @@ from string import ascii_lowercase
 
 import fomaj
 from fomaj.engine import linker
-from fomaj.engine.native import loops
+from fomaj.engine.native import lanes, sharing
 from fomaj.engine.planner import indexes, strategies
 from tests.engine import shapes
 from tests.engine.agreement import assert_sample_agrees
@@ -27,7 +27,7 @@ from tests.logic import sentences
 
 TOKENS = ["a", "b", "c", *[f"t{number}" for number in range(297)]]
 ALPHABETS = ["abc", "abc", "abc", "cba", "cxaybz", ascii_lowercase, "0123456789abc", TOKENS]
-PATIENCE, BLOCK, MARGIN, STRATEGIES = loops._PATIENCE, indexes._BLOCK, indexes._MARGIN, strategies.STRATEGIES
+PATIENCE, BLOCK, MARGIN, STRATEGIES = sharing._PATIENCE, indexes._BLOCK, indexes._MARGIN, strategies.STRATEGIES
 KINDS = [*shapes.DRAWN, "any", "any", *["one_pass"] * 8]
 
 
@@ -49,9 +49,10 @@ def try_shape(rng, name, jobs):
 def try_seed(seed, kinds):
     rng = random.Random(seed)
     name, jobs = rng.choice(kinds), rng.choice([1, 3])
-    loops._PATIENCE, indexes._BLOCK = PATIENCE if jobs == 1 else 0, rng.choice([BLOCK, 2, 5])
+    sharing._PATIENCE, indexes._BLOCK = PATIENCE if jobs == 1 else 0, rng.choice([BLOCK, 2, 5])
     indexes._MARGIN = rng.choice([MARGIN, 4])
     strategies.STRATEGIES = STRATEGIES if name == "one_pass" or rng.random() < 0.5 else shapes.WITHOUT_PASSES
+    lanes._IN_DRAFTS = rng.random() < 0.75
     # Never optimised, optimised in the middle of a run, or optimised at once.
     linker.DRAFT_TURNS = rng.choices([10**9, 30, 0], [96, 1, 3])[0]
     if name == "any":

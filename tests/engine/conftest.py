@@ -1,7 +1,7 @@
 import pytest
 
 from fomaj.engine import linker
-from fomaj.engine.native import arena, loops
+from fomaj.engine.native import arena, sharing
 
 
 @pytest.fixture(autouse=True)
@@ -20,5 +20,5 @@ def fresh_code(monkeypatch, tmp_path):
 @pytest.fixture
 def restless(fresh_code, monkeypatch):
     """Code that shares every loop among threads at once, and compacts the arena after every entry."""
-    monkeypatch.setattr(loops, "_PATIENCE", 0)
+    monkeypatch.setattr(sharing, "_PATIENCE", 0)
     monkeypatch.setattr(arena, "_GARBAGE_BYTES", 0)

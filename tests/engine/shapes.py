@@ -108,6 +108,10 @@ DRAWN = {
         "EXTREME(WINDOW. SMALL)",
         "count(d in 1..K + 2. forall y < d. w[x + y] = w[x + y + d])",
     ],
+    "look_up": [
+        "remembered_height(PLACE_x) + count(MOVING. remembered_height(PLACE) LESS 0)",
+        "one_if(is_low(WITNESS) or is_low(x + K)) + max(MOVING. is_low(PLACE) and TEST)",
+    ],
     "only_witness": [
         "LOOP(y < x. w[y] = w[x] and TEST and forall z in y + 1..x. w[z] != w[x])",
         "sum(y in x - K..n. if Q_b(y + 1) and TEST and not exists z in x - K..y. Q_b(z + 1) then SMALL else 0)",
@@ -148,6 +152,7 @@ def T := [i < n + 2. (i * i + letter(i)) % 5 - 1]
 def checked(v: -9..60) := letter(v)
 {cached}def height(v) := count(z <= v. Q_a(z)) - count(z <= v. Q_b(z))
 cached def remembered_height(v) := height(v)
+cached def is_low(v) := remembered_height(v) < 0 xor Q_a(v)
 """
 
 
@@ -164,8 +169,10 @@ def draw(rng, name, alphabet='"abc"'):
     For a pass, which may be any loop, `twice` has one aggregate of these values: directly, and from that table.
     """
     body = _expanded(rng.choice(DRAWN[name]), rng)
-    prelude = PRELUDE.format(alphabet=alphabet, cached="cached " * (name != "one_pass" and rng.random() < 0.5))
-    quicker = body.replace("height", "remembered_height")
+    prelude = PRELUDE.format(
+        alphabet=alphabet, cached="cached " * (rng.random() < (0.15 if name == "one_pass" else 0.5))
+    )
+    quicker = re.sub(r"\bheight", "remembered_height", body)
     text = f"{prelude}def at(x) := {quicker}\ndef probe := [x <= n + 1. {body}]\n"
     if name == "one_pass" and "checked(" not in body:
         outer = _expanded(rng.choice(OUTER), rng)

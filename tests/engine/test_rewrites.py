@@ -114,7 +114,11 @@ def spy_on(name, monkeypatch):
 
         return spy if rewrite.__name__ == name else rewrite
 
-    if name not in ("one_pass", "lanes"):  # it would take most of these shapes; the others are for when it cannot
+    if name not in (
+        "one_pass",
+        "lanes",
+        "look_up",
+    ):  # it would take most of these shapes; the others are for when it cannot
         monkeypatch.setattr(strategies, "STRATEGIES", shapes.WITHOUT_PASSES)
     for module, listed in ((rules, "ORDERING"), (rules, "REWRITES"), (strategies, "STRATEGIES")):
         monkeypatch.setattr(module, listed, [spied(rewrite) for rewrite in getattr(module, listed)])

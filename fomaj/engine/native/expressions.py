@@ -4,7 +4,19 @@ from itertools import pairwise
 
 from fomaj.engine import plan as p
 from fomaj.engine.abi import MAX_LENGTH, field_words, word_types
-from fomaj.engine.native import arena, arithmetic, calls, carries, checks, indexes, letters, loops, scans, tables
+from fomaj.engine.native import (
+    arena,
+    arithmetic,
+    calls,
+    carries,
+    checks,
+    indexes,
+    letters,
+    loops,
+    repetitions,
+    scans,
+    tables,
+)
 from fomaj.engine.native.emitter import Emitter, Thunk
 from fomaj.engine.native.ir import Words
 from fomaj.engine.traits import CALLS, CARRIES, HEAVY, LETTERS, NAMES, SCANS, demanded, is_gentle, is_light, traits
@@ -72,7 +84,7 @@ class ExpressionEmitter(Emitter):
             case k.Aggregate():
                 return [loops.aggregate(self, node)]
             case k.Repeat():
-                return loops.repeat(self, node)
+                return repetitions.repeat(self, node)
             case p.Scan():
                 return [scans.scan(self, node)]
             case p.RunValue(key):

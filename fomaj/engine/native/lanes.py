@@ -10,126 +10,42 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import reduce
-from typing import NamedTuple
 
 from fomaj.engine import plan as p
 from fomaj.engine.abi import Task
 from fomaj.engine.native import vectors
 from fomaj.engine.native.emitter import Emitter
+from fomaj.engine.native.lane_survey import (
+    COMPARISONS,
+    CONNECTIVES,
+    WRAPPING,
+    LaneSurvey,
+    Read,
+    scalar_parts,
+    stride_of,
+)
 from fomaj.engine.native.vectors import WIDTH as WIDTH
 from fomaj.engine.native.vectors import Vector, bits_for
-from fomaj.engine.ranges import Range
-from fomaj.engine.traits import CALLS, CARRIES, LETTERS, NAMES, is_light, traits
+from fomaj.engine.traits import CARRIES, LETTERS, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind, Op, Query
-from fomaj.logic.linear import affine, difference, linear
+from fomaj.logic.linear import difference, linear
 
-_WIDEST_STRIDE, _LARGEST_BODY = 8, 2000
+_LARGEST_BODY = 2000
+_IN_DRAFTS = False  # vector code takes twice as long to compile as all the rest of a draft
 _LARGEST_RIDING = 1 << 10
-_CONNECTIVES = {Op.AND: "and", Op.OR: "or", Op.XOR: "xor"}
-_COMPARISONS = {Op.LT: "slt", Op.LE: "sle", Op.EQ: "eq"}
-_WRAPPING = (Op.ADD, Op.SUB, Op.MUL)
-_OPS = frozenset({*_CONNECTIVES, *_COMPARISONS, *_WRAPPING, Op.NOT, Op.LESSER, Op.GREATER})
 _LANE_LOOP = ('!"llvm.loop.unroll.count", i32 4', '!"llvm.loop.isvectorized", i32 1')
 _REDUCTIONS = {Task.SUM: "add", Task.LEAST: "smin", Task.GREATEST: "smax"}
 
 
-class _Read(NamedTuple):
-    table: k.Expr | None  # None for the string
-    place: k.Expr
-    length: k.Expr
-
-
 def can_take(e: Emitter, var: k.Var, body: k.Expr) -> bool:
     """Loops over the digits of long numbers are mostly short, and are left to LLVM."""
+    if e.fn.module.is_draft and not _IN_DRAFTS:
+        return False
     if not (traits(body) & LETTERS or any(isinstance(each.shape, p.Narrow) for each in body.free)):
         return False
-    survey = _LaneSurvey(e, var, is_pass=bool(traits(body) & CARRIES))
+    survey = LaneSurvey(e, var, is_pass=bool(traits(body) & CARRIES))
     return body.size <= _LARGEST_BODY and survey.admits(body) and bool(survey.reads)
-
-
-def _operands(expr: k.Expr) -> tuple[k.Expr, ...]:
-    """Its scalar parts."""
-    return expr.parts[1:] if isinstance(expr, k.Index | p.Tallied) else expr.parts
-
-
-def _stride(place: k.Expr, var: k.Var) -> int | None:
-    split = affine(linear(place), var)
-    return split[0] if split and abs(split[0]) <= _WIDEST_STRIDE else None
-
-
-class _LaneSurvey:
-    """Finds whether a body can be computed in lanes, and how.
-
-    A pass takes only whole blocks, so there the odd part may be computed lane by lane, between vector instructions.
-    """
-
-    def __init__(self, e: Emitter, var: k.Var, is_pass: bool = False) -> None:
-        self._e, self._var, self._is_pass = e, var, is_pass
-        self.names: set[k.Var] = set()  # those that the body binds, which differ from lane to lane
-        self.reads: list[_Read] = []
-        self.needed: set[k.Var] = set()  # by a block, whether a turn would need them or not
-        self.odd: set[k.Expr] = set()
-
-    def is_uniform(self, expr: k.Expr) -> bool:
-        return is_light(expr) and self._var not in expr.free and expr.free.isdisjoint(self.names)
-
-    def admits(self, expr: k.Expr) -> bool:
-        facts = self._e.facts
-        if not p.is_scalar(expr.shape) or facts.may_overflow(expr):
-            return False
-        if self.is_uniform(expr):
-            self.needed |= expr.free
-            return not traits(expr) & NAMES and not facts.may_fail(expr)
-        if isinstance(expr, k.Let):
-            facts.enter(expr)
-            self.names.add(expr.var)
-        if (parts := self._parts_in_lanes(expr)) is None:
-            if (
-                not self._is_pass
-                or not isinstance(expr, k.Input | k.Index | k.Prim | p.Tallied)
-                or traits(expr) & CALLS
-            ):
-                return False
-            self.odd.add(expr)
-            parts = _operands(expr)
-            if isinstance(expr, k.Index) and not self._is_table(expr.table):
-                return False
-        return all([self.admits(part) for part in parts])  # noqa: C419 (a generator recurses in C)
-
-    def _parts_in_lanes(self, expr: k.Expr) -> tuple[k.Expr, ...] | None:
-        """Its operands, if vector instructions can compute it from them."""
-        facts = self._e.facts
-        match expr:
-            case k.Input(query, positions):
-                has_ranks = query is not Query.RANK or facts.lettering.is_few or facts.lettering.is_consecutive
-                return self._read(None, positions) if has_ranks else None
-            case k.Index(table, index) | p.Tabulated(_, _, table, index):
-                return self._read(table, (index,)) if self._is_table(table) else None
-            case p.Running():
-                return expr.parts[1:] if Range(expr.low, expr.high).fits_word else None
-            case p.Upcoming():
-                return expr.parts[:2] if expr.value.free.isdisjoint(self.names) else None
-            case k.Prim(Op.DIV | Op.MOD, (dividend, k.Const(divisor))) if divisor > 0:
-                return expr.parts if divisor.bit_count() == 1 or facts.range(dividend).magnitude < 1 << 62 else None
-            case k.Prim(Op.BIT | Op.SHIFT, (_, k.Const(places))) if 0 <= places < 63:
-                return expr.parts
-            case k.Prim(op) if op not in _OPS:
-                return None
-        return expr.parts if isinstance(expr, k.Var | k.Let | k.If | k.Prim) else None
-
-    def _is_table(self, table: k.Expr) -> bool:
-        self.needed |= table.free
-        return isinstance(table, k.Var) and table not in self.names
-
-    def _read(self, table: k.Expr | None, places: tuple[k.Expr, ...]) -> tuple[()] | None:
-        for place in places:
-            is_simple = place.free.isdisjoint(self.names) and is_light(place) and not traits(place) & NAMES
-            if not is_simple or self._e.facts.may_fail(place) or _stride(place, self._var) is None:
-                return None
-        self.reads += [_Read(table, place, k.Length(table) if table else k.N) for place in places]
-        self.needed.update(*[place.free for place in places])
-        return ()
 
 
 class LaneBlock:
@@ -145,7 +61,7 @@ class LaneBlock:
         self.first = fn.op("sub", edge, behind)
         self._letter_bits = 32 if e.facts.lettering.is_wide else 8
         self._names: dict[k.Var, Vector] = {}
-        self._survey = _LaneSurvey(e, var, is_pass=bool(traits(body) & CARRIES))
+        self._survey = LaneSurvey(e, var, is_pass=bool(traits(body) & CARRIES))
         self._survey.admits(body)
         is_inside = fn.cell("false", "i1")
         with fn.when(e.is_forced(self._survey.needed)):
@@ -153,20 +69,20 @@ class LaneBlock:
         self.is_ready = is_inside.get()
 
     def _least_place(self, place: k.Expr) -> str:
-        stride = _stride(place, self._var) or 0
+        stride = stride_of(place, self._var) or 0
         behind = stride * (WIDTH - 1) * self._backward + (vectors.span(stride) - 1) * (stride < 0)
         return self._e.fn.op("sub", self._e.word(place), behind)
 
     def _tests(self) -> Iterator[str]:
         """Reads that differ by a constant share a test."""
         e, fn = self._e, self._e.fn
-        groups: dict[object, list[_Read]] = {}
+        groups: dict[object, list[Read]] = {}
         for read in self._survey.reads:
             groups.setdefault((read.table, frozenset(linear(read.place).weights.items())), []).append(read)
         for group in groups.values():
             _, lowest, length = min(group, key=lambda read: linear(read.place).constant)
             spread = max(linear(read.place).constant for read in group) - linear(lowest).constant
-            span = min(spread + max(1, vectors.span(_stride(lowest, self._var) or 0)), 1 << 62)
+            span = min(spread + max(1, vectors.span(stride_of(lowest, self._var) or 0)), 1 << 62)
             room = fn.intrinsic("smax", fn.op("sub", e.word(length), span - 1), 0)
             yield fn.compare("ult", self._least_place(lowest), room)
 
@@ -174,7 +90,7 @@ class LaneBlock:
         """Whether a block that lies in the loop's range needs no test."""
         facts, reads = self._e.facts, self._survey.reads
         are_inside = all(
-            _stride(at, self._var) in (-1, 0, 1) and facts.is_inside(at, length) for _, at, length in reads
+            stride_of(at, self._var) in (-1, 0, 1) and facts.is_inside(at, length) for _, at, length in reads
         )
         return are_inside and not any(self._e.thunks(self._survey.needed))
 
@@ -253,8 +169,8 @@ class LaneBlock:
                 return self._lanes(condition, 1).select(self._lanes(then, bits), self._lanes(otherwise, bits))
             case k.Prim(Op.NOT, (positive,)):
                 return self._lanes(positive, 1).op("xor", vectors.splat(fn, 1, 1))
-            case k.Prim(op, operands) if op in _CONNECTIVES or op in _WRAPPING:
-                instruction = _CONNECTIVES.get(op, op.value)
+            case k.Prim(op, operands) if op in CONNECTIVES or op in WRAPPING:
+                instruction = CONNECTIVES.get(op, op.value)
                 return reduce(lambda a, b: a.op(instruction, b), [self._lanes(each, bits) for each in operands])
             case k.Prim(Op.MOD, (dividend, k.Const(divisor))) if divisor.bit_count() == 1:
                 return self._lanes(dividend, bits).op("and", vectors.splat(fn, bits, divisor - 1))
@@ -284,7 +200,7 @@ class LaneBlock:
     def _lane_by_lane(self, expr: k.Expr) -> Vector:
         e, fn, bits = self._e, self._e.fn, max(8, self._bits(expr))
         expr = expr.with_parts([k.TRUE if self._is_implied(part) else part for part in expr.parts])
-        operands = [part for part in _operands(expr) if not isinstance(part, k.Const)]
+        operands = [part for part in scalar_parts(expr) if not isinstance(part, k.Const)]
         names: dict[k.Expr, k.Expr] = {operand: k.Var("operand", operand.shape) for operand in operands}
         reads = [self._lanes(operand, self._bits(operand)).spilled() for operand in names]
         results = fn.array(WIDTH, f"i{bits}")
@@ -304,8 +220,8 @@ class LaneBlock:
         op, (first, last) = expr.op, expr.operands
         bits = self._bits(first, last)
         a, b = self._lanes(first, bits), self._lanes(last, bits)
-        if op in _COMPARISONS:
-            return a.compare(_COMPARISONS[op], b)
+        if op in COMPARISONS:
+            return a.compare(COMPARISONS[op], b)
         if op in (Op.LESSER, Op.GREATER):
             return a.op("smin" if op is Op.LESSER else "smax", b)
         assert isinstance(last, k.Const)
@@ -319,7 +235,7 @@ class LaneBlock:
         return quotient if op is Op.DIV else a.op("sub", quotient.op("mul", b))
 
     def _load(self, pointer: str, place: k.Expr, bits: int) -> Vector:
-        fn, stride = self._e.fn, _stride(place, self._var)
+        fn, stride = self._e.fn, stride_of(place, self._var)
         address = fn.offset(pointer, self._least_place(place), f"i{bits}")
         if not stride:
             return vectors.spread(fn, fn.emit(f"load i{bits}, ptr {address}, align 1"), bits, bits)
@@ -379,7 +295,7 @@ class LaneBlock:
         """
         fn, (low, high, *_) = self._e.fn, self._e.facts.range(term)
         is_counting = term.shape is k.INT and not traits(term) and term.free.isdisjoint(self._names)
-        is_counting = is_counting and _stride(term, self._var) == 1
+        is_counting = is_counting and stride_of(term, self._var) == 1
         if not is_counting and high - low >= _LARGEST_RIDING:
             return self._lanes(term, before.bits).held(condition, before, backward)
         room = 1 if is_counting else 1 << int(high - low).bit_length()

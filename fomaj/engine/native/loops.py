@@ -1,25 +1,25 @@
-"""Aggregates and repetitions.
+"""Aggregates.
 
-A loop whose body is light stays in place, in a form that LLVM can vectorise. Any other becomes a function of its range,
-which hands what is left of that range to several threads once it has run for a while.
+A loop runs in lanes if its body allows. Otherwise one with a light body stays in place, in a form that LLVM can
+vectorise, and so does a pass. Any other may be shared among threads.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 
-from fomaj.engine import abi
 from fomaj.engine import plan as p
 from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, Task
 from fomaj.engine.facts import Facts
 from fomaj.engine.native import arena, carries, lanes
 from fomaj.engine.native.arithmetic import bitwise, checked
 from fomaj.engine.native.emitter import Emitter
+from fomaj.engine.native.hints import BLOCK, SHORT_LOOP, for_loop
 from fomaj.engine.native.ir import NO_UNROLLING, Cell, Words
+from fomaj.engine.native.sharing import Turn, shared, turns
 from fomaj.engine.ranges import Range, times
-from fomaj.engine.traits import ALLOCATES, CARRIES, HEAVY, LETTERS, SCANS, SHORT_RANGE, traits
+from fomaj.engine.traits import CARRIES, HEAVY, LETTERS, SCANS, SHORT_RANGE, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 
@@ -34,25 +34,9 @@ TASKS = {
 }
 NEUTRAL = {Task.SUM: 0, Task.LEAST: GREATEST_WORD, Task.GREATEST: LEAST_WORD}
 
-_PATIENCE = 3  # milliseconds before a loop asks for help
 _UNWATCHED_TRIPS = 1 << 32  # a light loop that may run longer looks at the clock
 LARGE_BODY = 400  # and so does one with a larger body
 _POSITIONS = Range(-(1 << 31), 1 << 31)
-# Tables of digits are mostly a few entries long, where wide vector code is slow to compile and to enter.
-_SHORT_LOOP = (NO_UNROLLING, '!"llvm.loop.interleave.count", i32 1')
-_SCALAR_LOOP = ('!"llvm.loop.isvectorized", i32 1',)
-# No width is asked for: LLVM chooses well, and writes to standard error about a width that it cannot give.
-# The loop may be unrolled only after it has been vectorised.
-_BLOCK = (NO_UNROLLING, '!"llvm.loop.vectorize.followup_all", !{!"llvm.loop.isvectorized", i32 1}')
-
-Turn = Callable[[str, str], None]  # writes one turn, given the counter and the label that ends the loop
-
-
-def hints(e: Emitter, body: k.Expr) -> tuple[str, ...]:
-    """A loop over letters that lanes could not take reads them out of order, which vector code does more slowly."""
-    if traits(body) & LETTERS:
-        return _SCALAR_LOOP
-    return () if e.definition.reads_letters else _SHORT_LOOP
 
 
 def aggregate(e: Emitter, node: k.Aggregate) -> str:
@@ -141,7 +125,7 @@ def over(
 
     def careful() -> Words:
         result = _result_cell(e, task, start, end)
-        with fn.counting(start, end, task is Task.LAST, _SHORT_LOOP) as (i, after):
+        with fn.counting(start, end, task is Task.LAST, SHORT_LOOP) as (i, after):
             fn.poll()
             _turn(e, task, var, body, result.address, is_unbounded)(i, after)
         return [result.get()]
@@ -200,7 +184,7 @@ def _light(
                 fn.op("sub nsw", fn.op("sub nsw", end, block), passed) if backward else fn.op("add nsw", start, passed)
             )
             is_found = fn.cell("false", "i1")
-            with fn.counting(0, block, hints=_BLOCK) as (i, _):
+            with fn.counting(0, block, hints=BLOCK) as (i, _):
                 truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
                 is_found.set(fn.op("or", is_found.get(), truth, "i1"))
             with fn.when(is_found.get()):
@@ -212,7 +196,7 @@ def _light(
                 fn.leave_if("true", done)
         passed = fn.op("mul nsw", blocks, block)
         start, end = (start, fn.op("sub nsw", end, passed)) if backward else (fn.op("add nsw", start, passed), end)
-    with fn.counting(start, end, backward, hints(e, body) if task in NEUTRAL else _SHORT_LOOP) as (i, after):
+    with fn.counting(start, end, backward, for_loop(e, body) if task in NEUTRAL else SHORT_LOOP) as (i, after):
         _turn(e, task, var, body, result.address, may_overflow=False)(i, after)
     fn.jump(done)
     fn.start(done)
@@ -281,7 +265,7 @@ def in_blocks(
         def one_by_one() -> Words:
             size = fn.select(is_whole, lanes.WIDTH, left)
             low = fn.op("sub", fn.op("add", edge, 1), size) if backward else edge
-            with fn.counting(low, fn.op("add", low, size), backward, _SHORT_LOOP) as (i, _):
+            with fn.counting(low, fn.op("add", low, size), backward, SHORT_LOOP) as (i, _):
                 turn(i)
             return []
 
@@ -304,7 +288,7 @@ def _in_order(e: Emitter, task: Task, var: k.Var, order: p.InOrder, start: str, 
         return _in_lanes(e, task, var, body, start, end, trips, order.backward)
     may_overflow = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
     result = _result_cell(e, task, start, end)
-    with fn.counting(start, end, order.backward, hints(e, body)) as (i, after):
+    with fn.counting(start, end, order.backward, for_loop(e, body)) as (i, after):
         if is_watched:
             fn.poll()
         _turn(e, task, var, body, result.address, may_overflow)(i, after)
@@ -314,7 +298,7 @@ def _in_order(e: Emitter, task: Task, var: k.Var, order: p.InOrder, start: str, 
 def truths(e: Emitter, var: k.Var, body: k.Expr, first: str | int, count: int) -> str:
     """A word with a bit for each of so many values from `first` on. LLVM makes the bytes in between a mask."""
     fn, lanes = e.fn, e.fn.array(count, "i8")
-    with fn.counting(0, count, hints=_BLOCK) as (i, _):
+    with fn.counting(0, count, hints=BLOCK) as (i, _):
         truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
         fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(lanes, i, 'i8')}")
     vector = f"<{count} x i8>"
@@ -339,62 +323,3 @@ def _shared_aggregate(e: Emitter, task: Task, var: k.Var, body: k.Expr, start: s
         own = _result_cell(e, task, "%start", "%end")
         turns(e, task, _turn(e, task, var, body, own.address, unbounded), own)
     return result.get()
-
-
-@contextmanager
-def shared(
-    e: Emitter, task: Task, variables: frozenset[k.Var], start: str | int, end: str, result: str
-) -> Iterator[None]:
-    """Goes on inside a function of `%start`, `%end` and `%result`, and then calls it."""
-    with e.outlined(variables, "i64 %start, i64 %end, ptr %result") as inner:
-        yield
-    e.fn.call(inner.name, f"ptr %frame, i64 {start}, i64 {end}, ptr {result}")
-
-
-def turns(e: Emitter, task: Task, turn: Turn, result: Cell | None, layout: str = "null") -> None:
-    """The loop inside `shared`. For a table, `%result` is its first entry."""
-    fn, backward, done = e.fn, task is Task.LAST, e.fn.label()
-    threads = fn.fixed_field("threads")
-    soon = fn.intrinsic("smin", fn.op("add", fn.clock(), _PATIENCE), abi.STOPPED)
-    deadline = fn.select(fn.compare("eq", threads, abi.ALONE), abi.STOPPED, soon)
-
-    def report() -> None:
-        if result:
-            fn.store("%result", ["i64"], [result.get()])
-
-    with fn.counting("%start", "%end", backward, _SHORT_LOOP) as (i, after):
-        with fn.when(fn.compare("sge", fn.clock(), deadline), rare=True):
-            fn.poll()
-            low, high = ("%start", fn.op("add", i, 1)) if backward else (i, "%end")
-            with fn.when(fn.compare("uge", fn.op("sub", high, low), threads)):
-                report()
-                behind = fn.op("sub", "%end", high) if backward else fn.op("sub", i, "%start")
-                words = ", ".join(f"i64 {word}" for word in (fn.frame_words, low, high, behind, task))
-                fn.call("@share", f"ptr {fn.name}, ptr %frame, {words}, ptr %result, ptr {layout}")
-                fn.leave_if("true", done)
-        turn(i, after)
-    report()
-    fn.jump(done)
-    fn.start(done)
-
-
-def repeat(e: Emitter, node: k.Repeat) -> Words:
-    fn, types = e.fn, abi.word_types(node.shape)
-    initial = e.value(node.initial)
-    e.facts.enter(node)
-    cells = [fn.cell(word, of) for word, of in zip(initial, types, strict=True)]
-    mark = fn.cell(fn.field("top").get())
-    with fn.counting(0, node.times, hints=_SHORT_LOOP) as (step, _):
-        if traits(node.body) & HEAVY:
-            fn.poll()
-        fn.scope[node.step], fn.scope[node.state] = [step], [cell.get() for cell in cells]
-        with fn.scoped(), arena.reclaiming(e, node.body):
-            for cell, word in zip(cells, e.value(node.body), strict=True):
-                cell.set(word)
-        if not p.is_scalar(node.shape) and traits(node.body) & ALLOCATES:
-            with arena.when_littered(e, mark):
-                fn.store(spilled := fn.array(len(types)), types, [cell.get() for cell in cells])
-                arena.compact(e, spilled, 1, mark, node.body)
-                for cell, word in zip(cells, fn.load(spilled, types), strict=True):
-                    cell.set(word)
-    return [cell.get() for cell in cells]

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from fomaj.engine import plan as p
 from fomaj.engine.abi import LEAST_WORD, Task, word_types
-from fomaj.engine.native import arena, lanes, loops
+from fomaj.engine.native import arena, hints, lanes, loops, sharing
 from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.ir import NO_UNROLLING, LlvmFunction, Words
@@ -153,12 +153,12 @@ def _fill(e: Emitter, node: k.Table, length: str) -> str:
         loops.in_blocks(e, node.var, body, "0", length, backward, write_block, partial(write, pointer))
         return pointer
     if order or not traits(body) & HEAVY:
-        with e.fn.counting(0, length, backward, loops.hints(e, body)) as (i, _):
+        with e.fn.counting(0, length, backward, hints.for_loop(e, body)) as (i, _):
             if is_watched:
                 e.fn.poll()
             write(pointer, i)
         return pointer
-    with loops.shared(e, Task.FILL, body.free, 0, length, pointer):
+    with sharing.shared(e, Task.FILL, body.free, 0, length, pointer):
         fn, holds_tables = e.fn, not p.is_scalar(body.shape)
         mark, settled = fn.cell(fn.field("top").get()), fn.cell("%start")
         trust = fn.cell(0)
@@ -174,7 +174,7 @@ def _fill(e: Emitter, node: k.Table, length: str) -> str:
                     mark.set(fn.field("top").get())
                     settled.set(following)
 
-        loops.turns(e, Task.FILL, turn, None, fn.module.layout(body.shape) if holds_tables else "null")
+        sharing.turns(e, Task.FILL, turn, None, fn.module.layout(body.shape) if holds_tables else "null")
     return pointer
 
 

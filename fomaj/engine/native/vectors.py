@@ -141,8 +141,6 @@ def counted(fn: LlvmFunction, bits: int, first: int, step: int) -> Vector:
 
 def loaded(fn: LlvmFunction, address: str, bits: int, stride: int) -> Vector:
     """Every so many entries, from `span(stride)` entries that begin at the address."""
-    if stride > 1 and stride * bits in (16, 32, 64):  # the low part of a wider entry is the first, and quick to pack
-        return loaded(fn, address, stride * bits, 1).resized(bits)
     of = f"<{span(stride)} x i{bits}>"
     entries = fn.emit(f"load {of}, ptr {address}, align 1")
     order = listed(32, [(span(stride) - 1) * (stride < 0) + stride * lane for lane in range(WIDTH)])

@@ -47,7 +47,7 @@ class Planner:
             body = widen_in_passing(body, self.specialisation.widening)
         if self.is_tabulated(definition):
             (x,) = definition.parameters
-            entry = k.Index(k.Call(self.specialisation.tabulated(definition)), x)
+            entry = k.Index(self.table_of(definition), x)
             body = p.Usually(prim(Op.AND, prim(Op.LE, k.ZERO, x), prim(Op.LT, x, k.N)), entry, body)
         return renamed(sink_names(self._placer(definition).place_all(renamed(body))))
 
@@ -62,7 +62,7 @@ class Planner:
 
     def _placer(self, definition: k.Definition) -> Placer:
         simplifier = Simplifier(self, definition.name, [rules.drop_loop], self.facts(definition))
-        return Placer(simplifier, strategies.STRATEGIES, self.is_tabulated)
+        return Placer(simplifier, strategies.STRATEGIES, self, definition)
 
     def _pass(self, definition: k.Definition, body: k.Expr, chosen: list[Rule]) -> k.Expr:
         return Simplifier(self, definition.name, chosen, self.facts(definition)).simplify(body, {})
@@ -115,6 +115,9 @@ class Planner:
                 found = bool(traits(body) & HEAVY) and placer.is_scannable(body, definition.parameters[0])
             self._tabulable[definition] = found
         return self._tabulable[definition]
+
+    def table_of(self, definition: k.Definition) -> k.Expr:
+        return k.Call(self.specialisation.tabulated(definition))
 
     def result_of(self, definition: k.Definition) -> Range:
         if definition not in self._results:

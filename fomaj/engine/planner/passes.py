@@ -7,7 +7,7 @@ enters or leaves the range. It does so whether its value is needed or not, so no
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from contextlib import suppress
 from math import prod
 from typing import NoReturn
@@ -19,7 +19,7 @@ from fomaj.engine.planner.motion import Crossing, Unfit, change_of, crossings, f
 from fomaj.engine.planner.placement import Placer
 from fomaj.engine.planner.reads import comparisons, fused, on_string, summand
 from fomaj.engine.ranges import Range
-from fomaj.engine.traits import HEAVY, LOOPS, SHORT_RANGE, demanded, is_light, traits
+from fomaj.engine.traits import CALLS, HEAVY, LOOPS, SHORT_RANGE, demanded, is_light, traits
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ONE, TRUE, ZERO, Kind, Op, Query, prim
@@ -91,7 +91,8 @@ class _Pass:
     def converted(self, expr: k.Expr) -> k.Expr:
         if self.x not in expr.free or not traits(expr) & HEAVY:
             return expr
-        if expr.size > _LARGEST_BODY or len(self._steps) > _MOST_STEPS:
+        self.placer.fuel -= expr.size
+        if expr.size > _LARGEST_BODY or len(self._steps) > _MOST_STEPS or self.placer.fuel < 0:
             raise Unfit
         if type(expr) is k.Let:
             self.facts.enter(expr)
@@ -114,11 +115,20 @@ class _Pass:
         if isinstance(expr, k.Aggregate):
             self._admit(expr)
             return self._dependent(expr) if self.x in expr.body.free else self._moving(expr)
-        if isinstance(expr, k.Call | k.Table | k.Repeat | k.Row) or (expr.BINDS and traits(expr.parts[-1]) & HEAVY):
-            raise Unfit
-        if isinstance(expr, k.Check) and not p.is_scalar(expr.shape):
+        if not self._is_quick(expr):
             raise Unfit
         return expr.with_parts([self.converted(part) for part in expr.parts])
+
+    def _is_quick(self, expr: k.Expr) -> bool:
+        """Whether it takes a few instructions, given its parts. Anything else is better shared among threads."""
+        match expr:
+            case k.Call(callee):
+                return self.placer.callees.is_tabulated(callee)
+            case k.Check():
+                return p.is_scalar(expr.shape)
+            case k.Let(_, _, body):
+                return not traits(body) & HEAVY
+        return not isinstance(expr, k.Table | k.Repeat | k.Row)
 
     def _admit(self, inner: k.Aggregate) -> None:
         """One that ignores a loop around the pass is better looked up in a table, and a short one run again."""
@@ -185,6 +195,11 @@ class _Pass:
                 raise Unfit
             before, upto = (inner.with_parts((origin, end, inner.body)) for end in inner.parts[:2])
             return self._again(k.If(g.is_inhabited(inner), prim(Op.SUB, upto, before), ZERO))
+        if traits(inner.body) & CALLS:  # the range before the first turn would reach past the callee's table
+            start = prim(Op.GREATER, inner.start, self._reach(inner.start, upward=False))
+            end = prim(Op.LESSER, inner.end, self._reach(inner.end, upward=True))
+            inner = inner.with_parts((start, end, inner.body))
+            found = self._crossings(inner) or _unfit()
         change: k.Expr = ZERO
         for place, condition, enters in found:
             term = k.If(condition, self._at(summand(inner), inner.var, place), ZERO)
@@ -352,14 +367,18 @@ def _through_a_search(expr: k.Expr, x: k.Var) -> tuple[k.Aggregate, k.Var, k.Exp
     """A search, a name for its witness, and the expression with that name, if it has `x` nowhere else."""
     if not p.is_scalar(expr.shape):
         return None
-    searches = [
-        node
-        for node in k.walk(expr)
-        if isinstance(node, k.Aggregate) and node.kind in _SEARCHES and x in node.free and node.free <= expr.free
-    ]
+    alike: dict[object, list[k.Aggregate]] = {}
+    for node in k.walk(expr):
+        if isinstance(node, k.Aggregate) and node.kind in _SEARCHES and x in node.free and node.free <= expr.free:
+            alike.setdefault(likeness(node), []).append(node)
     witness = k.Var("witness")
-    for search in reversed(searches):
-        use = replaced(expr, {other: witness for other in searches if likeness(other) == likeness(search)})
-        if x not in use.free:
-            return search, witness, use
+    for searches in reversed(alike.values()):  # the innermost first
+        if not _has_besides(expr, x, set(searches)):
+            return searches[0], witness, replaced(expr, dict.fromkeys(searches, witness))
     return None
+
+
+def _has_besides(expr: k.Expr, x: k.Var, parts: Set[k.Expr]) -> bool:
+    if x not in expr.free or expr in parts:
+        return False
+    return expr is x or any(_has_besides(part, x, parts) for part in expr.parts)

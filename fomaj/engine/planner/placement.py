@@ -5,9 +5,11 @@ Whatever is moved becomes a `Let`, which is lazy: nothing leaves a branch that i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import prod
+from typing import Protocol
 
 from fomaj.engine.planner.simplifier import Simplifier
 from fomaj.engine.traits import CALLS, CARRIES, FEW_TURNS, HEAVY, LOOPS, NAMES, SHORT_RANGE, is_gentle, traits
@@ -17,7 +19,16 @@ from fomaj.logic.substitution import likeness, renamed
 
 Strategy = Callable[[k.Expr, "Placer"], k.Expr | None]
 
-_LARGEST_SCANNED = 500  # each level of a nest looks at all the levels below it
+_FUEL = 15_000  # nodes that passes may look at, since the first value of a carry can need passes of its own
+_LARGEST_SCANNED = 1000  # each level of a nest looks at all the levels below it
+
+
+class Callees(Protocol):
+    def is_tabulated(self, definition: k.Definition) -> bool: ...
+
+    def table_of(self, definition: k.Definition) -> k.Expr: ...
+
+    def rewritten(self, definition: k.Definition) -> k.Expr: ...
 
 
 @dataclass
@@ -32,17 +43,26 @@ class Frame:
 
 class Placer:
     def __init__(
-        self, simplifier: Simplifier, strategies: Sequence[Strategy], is_tabulated: Callable[[k.Definition], bool]
+        self, simplifier: Simplifier, strategies: Sequence[Strategy], callees: Callees, definition: k.Definition
     ) -> None:
         self.facts, self.fold, self.simplify = simplifier.facts, simplifier.fold, simplifier.simplify
-        self._strategies, self._is_tabulated = strategies, is_tabulated
+        self._strategies, self.callees, self.runs_once = strategies, callees, not definition.parameters
+        self.tables: dict[k.Definition, k.Var] = {}  # of callees, over the positions
         self.frames = [Frame(0)]
+        self.fuel = _FUEL
         self.narrowed: set[k.Var] = set()  # the loops that already skip what is off their tables
         self.tabulating: set[k.Var] = set()  # an expression about each is being tabulated, so its parts need not be
         self._homes: dict[k.Var, int] = {}
 
     def place_all(self, body: k.Expr) -> k.Expr:
         return _with_moved(self.frames[0], self.place(body))
+
+    @contextmanager
+    def refuelled(self) -> Iterator[None]:
+        """For another definition's body."""
+        left, self.fuel = self.fuel, _FUEL
+        yield
+        self.fuel = left
 
     def home(self, variables: frozenset[k.Var]) -> int:
         """The outermost frame in which all of these variables have values."""
@@ -143,7 +163,7 @@ class Placer:
                 self.facts.enter(expr)
                 inner = moving if moving.isdisjoint(value.free) else moving | {var}
                 return self._scans(value, moving) and self._scans(body, inner)
-            case k.Call(definition) if not self._is_tabulated(definition):
+            case k.Call(definition) if not self.callees.is_tabulated(definition):
                 return False
             case k.Table() | k.Repeat():
                 return False

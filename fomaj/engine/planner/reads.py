@@ -85,3 +85,7 @@ def equated(atom: k.Expr, var: k.Var) -> tuple[k.Expr, k.Expr] | None:
             moving, fixed = (a, b) if var in a.free else (b, a)
             return k.Input(Query.RANK, (moving,)), k.Input(Query.RANK, (fixed,))
     return None
+
+
+def with_body(loop: k.Aggregate, replacements: dict[k.Expr, k.Expr]) -> k.Aggregate:
+    return loop.with_parts((loop.start, loop.end, replaced(loop.body, replacements)))

@@ -1,21 +1,17 @@
 """Rewrites of one loop. Each gives an expression of the same value, to be simplified again, or None."""
 
-from functools import reduce
-from itertools import product
-from math import inf
-
-from fomaj.engine.planner.reads import fixed_positions, needed_places, needs_besides_letter, on_string
+from fomaj.engine.planner.reads import with_body
 from fomaj.engine.planner.simplifier import Rule, Simplifier
-from fomaj.engine.traits import LETTERS, LOOPS, NAMES, SHORT_RANGE, demanded, is_light, traits
+from fomaj.engine.planner.unrolling import unroll_window
+from fomaj.engine.planner.witnesses import compare_neighbours, nearest_witness, only_witness
+from fomaj.engine.traits import LETTERS, SHORT_RANGE, demanded, is_light, traits
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, Query, prim
-from fomaj.logic.linear import affine, difference, extremes, linear
-from fomaj.logic.substitution import renamed, replaced, substituted
+from fomaj.logic.kernel import FALSE, ONE, TRUE, ZERO, Kind, Op, prim
+from fomaj.logic.linear import affine, difference, linear
+from fomaj.logic.substitution import replaced
 
 _MOST_CASES = 4  # atoms to split a loop on; each may double it
-_WIDEST_SLIDING, _WIDEST_UNROLLED = 12, 32  # values of a window
-_LARGEST_UNROLLED = 640  # nodes in all its copies
 
 
 def swap_loops(outer: k.Aggregate, s: Simplifier) -> k.Expr | None:
@@ -98,16 +94,12 @@ def open_extremes(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
                     bound = prim(Op.LE, *(term, atom.operands[1 - side])[:: 1 if term.op is Op.GREATER else -1])
                     opened = prim(Op.AND, bound, prim(Op.OR, *cases))
                 if all(affine(difference(*case.parts), loop.var) for case in cases):
-                    return _with_body(loop, {atom: opened})
+                    return with_body(loop, {atom: opened})
     return None
 
 
 def _put(pair: tuple[k.Expr, ...], side: int, term: k.Expr) -> tuple[k.Expr, k.Expr]:
     return (pair[0], term) if side else (term, pair[1])
-
-
-def _with_body(loop: k.Aggregate, replacements: dict[k.Expr, k.Expr]) -> k.Aggregate:
-    return loop.with_parts((loop.start, loop.end, replaced(loop.body, replacements)))
 
 
 def narrow_range(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
@@ -169,48 +161,6 @@ def lift_terms(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     return None
 
 
-def only_witness(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
-    """`φ(y)`, and no `φ` after it in the range, says that `y` is the last witness. Likewise the first."""
-    guards, var = g.guards(loop), loop.var
-    for guard in guards:
-        match guard:
-            case k.Prim(Op.NOT, (k.Aggregate(Kind.EXISTS, z, start, end, body),)) if var not in body.free:
-                own = g.conjuncts(substituted(body, z, var))
-                if not set(own) <= set(guards) or not s.facts.is_safe(guard):
-                    continue
-                gaps = [difference(*pair) for pair in ((start, var), (end, loop.end), (end, var), (start, loop.start))]
-                if gaps[:2] == [({}, 1), ({}, 0)] or gaps[2:] == [({}, 0)] * 2:
-                    kind = Kind.FIRST if gaps[2:] == [({}, 0)] * 2 else Kind.LAST
-                    is_it = prim(Op.EQ, var, renamed(k.Aggregate(kind, z, loop.start, loop.end, body)))
-                    return g.guarded_by(loop, [is_it, *[each for each in guards if each not in (guard, *own)]])
-    return None
-
-
-def nearest_witness(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
-    """`exists z in x..var. φ(z)` says that the first witness from `x` on is below `var`, as in `until`."""
-    var = loop.var
-    for atom in g.atoms(loop.body):
-        if not isinstance(atom, k.Aggregate) or atom.kind is not Kind.EXISTS or var in atom.body.free:
-            continue
-        grows = var in atom.end.free
-        moving, fixed = (atom.end, atom.start) if grows else (atom.start, atom.end)
-        split = affine(linear(moving), var)
-        if split is None or split[0] != 1 or var in fixed.free or not s.facts.is_safe(atom):
-            continue
-        is_scanned = not s.is_steady(fixed.free) and _level_by_letter(atom.body, atom.var, s) < s.level(fixed.free)
-        # A loop with no early exit would come to the farthest range anyway, and can now stop at the witness.
-        is_reached = loop.kind in (Kind.COUNT, Kind.SUM) and is_light(atom.body) and traits(atom.body) & LETTERS
-        if not is_scanned and not is_reached:
-            continue
-        farthest = split[1].plus(linear(loop.end).shifted(-1) if grows else linear(loop.start)).term()
-        if grows:
-            test = prim(Op.LT, k.Aggregate(Kind.FIRST, atom.var, fixed, farthest, atom.body), moving)
-        else:
-            test = prim(Op.LE, moving, k.Aggregate(Kind.LAST, atom.var, farthest, fixed, atom.body))
-        return _with_body(loop, {atom: test})
-    return None
-
-
 def shift_variable(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     """A loop over offsets from a position, as in `Q_a(x + k)`, becomes one over positions, which can be scanned."""
     sums = g.sums_with(loop.var, loop.body)
@@ -223,7 +173,7 @@ def shift_variable(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     moved = {term: rest.plus(offset, -1).plus(linear(place)).term() for term, (_, rest) in sums.items()}
     body = replaced(loop.body, moved)
     is_freer = s.level(body.free - {place}) < s.level(loop.body.free - {loop.var})
-    is_freer = is_freer or _level_by_letter(body, place, s) < _level_by_letter(loop.body, loop.var, s)
+    is_freer = is_freer or s.level_by_letter(body, place) < s.level_by_letter(loop.body, loop.var)
     if not is_freer or traits(origin) or not s.facts.is_safe(origin):
         return None
     if sign > 0:
@@ -233,43 +183,6 @@ def shift_variable(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
         ends = [offset.plus(linear(end), -1).shifted(1) for end in (loop.end, loop.start)]
     shifted = k.Aggregate(kind, place, ends[0].term(), ends[1].term(), body)
     return prim(Op.SUB, *(shifted, origin)[::sign]) if kind in (Kind.FIRST, Kind.LAST) else shifted
-
-
-def compare_neighbours(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
-    """The first letter that differs from the one at a run's start is the first that differs from its neighbour."""
-    match loop.body:
-        case k.Prim(Op.NOT, (k.Input(Query.SAME, places) as same,)):
-            pass
-        case k.Prim(Op.NOT, (k.Prim(Op.EQ, (k.Input(Query.RANK, (a,)), k.Input(Query.RANK, (b,)))) as same,)):
-            places = (a, b)
-        case _:
-            return None
-    moving, fixed = places if loop.var in places[0].free else places[::-1]
-    split = affine(linear(moving), loop.var)
-    if not split or split[0] != 1 or loop.var in fixed.free or traits(fixed) or not s.facts.is_safe(loop):
-        return None
-    steps = {Kind.FIRST: [1], Kind.LAST: [-1], Kind.EXISTS: [1, -1]}.get(loop.kind, [])
-    for step in steps:
-        nearest = linear(loop.start) if step > 0 else linear(loop.end).shifted(-1)
-        weights, gap = nearest.plus(split[1]).plus(linear(fixed), -1)
-        if weights or gap not in (0, step):
-            continue
-        pair = (moving, linear(moving).shifted(-step).term())
-        neighbours = pair if isinstance(same, k.Input) else [k.Input(Query.RANK, (place,)) for place in pair]
-        body, (start, end) = prim(Op.NOT, same.with_parts(neighbours)), loop.parts[:2]
-        if gap:
-            return loop.with_parts((start, end, body))
-        # The range begins with the run's own first letter, which differs from itself only off the string.
-        past = (prim(Op.ADD, start, ONE), end) if step > 0 else (start, prim(Op.SUB, end, ONE))
-        is_on = on_string(fixed) if isinstance(same, k.Input) else TRUE
-        return k.If(is_on, loop.with_parts((*past, body)), _with_body(loop, {same: FALSE}))
-    return None
-
-
-def _level_by_letter(body: k.Expr, var: k.Var, s: Simplifier) -> int:
-    """How many of the enclosing loops a body depends on, if each letter at one position has a scan of its own."""
-    fixed = fixed_positions(body, var) if is_light(body) and not traits(body) & NAMES else set()
-    return s.level((needs_besides_letter(body, *fixed) if len(fixed) == 1 else body.free) - {var})
 
 
 def _obstacles(loop: k.Aggregate, s: Simplifier) -> list[k.Expr]:
@@ -293,7 +206,7 @@ def split_cases(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
     """One loop for each truth value of an atom that ignores the variable."""
     for atom in _obstacles(loop, s):
         if loop.var not in atom.free:
-            cases = k.If(atom, _with_body(loop, {atom: TRUE}), _with_body(loop, {atom: FALSE}))
+            cases = k.If(atom, with_body(loop, {atom: TRUE}), with_body(loop, {atom: FALSE}))
             return cases if is_light(atom) else k.If(g.is_inhabited(loop), cases, g.unmet(loop))
     return None
 
@@ -337,46 +250,6 @@ def unroll_single(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
         return None
     body = k.Let(loop.var, loop.start, loop.body)
     return drop_loop(k.Aggregate(loop.kind, k.Var("unused"), loop.start, loop.end, body), s)
-
-
-def unroll_window(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
-    """A few letters around a position are read one by one, so that the loop around them can use vector code."""
-    var, body, kind = loop.var, loop.body, loop.kind
-    if not s.is_steady(frozenset()) or traits(body) & ~LOOPS != LETTERS or not s.facts.is_safe(loop):
-        return None
-    if traits(loop.start) or traits(loop.end) or kind in (Kind.FIRST, Kind.LAST):
-        return None
-    is_extreme, size = kind in (Kind.LEAST, Kind.GREATEST), _unrolled_size(body, s)
-    # A pass could not slide these along, so they are worth more copies.
-    widest = _WIDEST_UNROLLED if is_extreme or not s.is_steady(body.free - {var}) else _WIDEST_SLIDING
-    starts, ends = extremes(Op.GREATER, loop.start), extremes(Op.LESSER, loop.end)
-    for first, stop in product(starts, ends):
-        weights, width = difference(stop, first)
-        if weights or not 0 < width <= min(widest, _LARGEST_UNROLLED // size):
-            continue
-        implied = (ZERO, k.N) if (var, k.N) in needed_places(loop) else (None, None)
-        tests = [prim(Op.LE, start, var) for start in starts if start not in (first, implied[0])]
-        tests += [prim(Op.LT, var, end) for end in ends if end not in (stop, implied[1])]
-        known = s.facts.range(body)
-        if is_extreme and not known.fits_word:
-            return None
-        neutral = k.Const(int(known.high if kind is Kind.LEAST else known.low)) if is_extreme else ZERO
-        term = k.If(prim(Op.AND, *tests), body, neutral if body.shape is k.INT else FALSE) if tests else body
-        term = k.If(term, ONE, ZERO) if kind is Kind.COUNT else term
-        terms = [renamed(term, {var: linear(first).shifted(step).term()}) for step in range(width)]
-        op = {Kind.EXISTS: Op.OR, Kind.LEAST: Op.LESSER, Kind.GREATEST: Op.GREATER}.get(kind, Op.ADD)
-        result = reduce(lambda a, b: prim(op, a, b), terms)
-        result = k.If(g.is_inhabited(loop), result, ZERO) if is_extreme else result
-        return result if s.facts.is_safe(result) else None
-    return None
-
-
-def _unrolled_size(expr: k.Expr, s: Simplifier) -> float:
-    if not traits(expr) & LOOPS:
-        return expr.size
-    if isinstance(expr, k.Aggregate) and expr.kind not in (Kind.FIRST, Kind.LAST):
-        return max(1, s.facts.trips(expr.start, expr.end)) * _unrolled_size(expr.body, s)
-    return inf if expr.BINDS else 1 + sum(_unrolled_size(part, s) for part in expr.parts)
 
 
 ORDERING: list[Rule] = [swap_loops]

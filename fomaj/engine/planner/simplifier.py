@@ -11,6 +11,7 @@ from typing import Protocol, assert_never
 from fomaj.engine import plan as p
 from fomaj.engine.facts import Facts
 from fomaj.engine.planner.folding import Folder
+from fomaj.engine.planner.reads import fixed_positions, needs_besides_letter
 from fomaj.engine.traits import NAMES, is_light, traits
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ZERO, Kind, Op, prim
@@ -46,6 +47,11 @@ class Simplifier:
     def level(self, variables: frozenset[k.Var]) -> int:
         """How many of the enclosing loops it takes to give these variables their values."""
         return max([self._levels.get(var, 0) for var in variables], default=0)
+
+    def level_by_letter(self, body: k.Expr, var: k.Var) -> int:
+        """The level of a loop's body, if each letter at one position has a scan of its own."""
+        fixed = fixed_positions(body, var) if is_light(body) and not traits(body) & NAMES else set()
+        return self.level((needs_besides_letter(body, *fixed) if len(fixed) == 1 else body.free) - {var})
 
     def is_steady(self, variables: frozenset[k.Var]) -> bool:
         """Whether the innermost enclosing loop leaves these variables alone."""
@@ -90,7 +96,7 @@ class Simplifier:
                 return fold.check(parts[0], self.surroundings.type(declared), subject)
             case k.Call(definition):
                 return self.surroundings.constant(definition) or self._call(definition, parts)
-            case k.Const() | k.Data() | k.Input() | k.Row() | k.Record() | p.RunValue():
+            case k.Const() | k.Data() | k.Input() | k.Row() | k.Record() | p.RunValue() | p.Flat():
                 return expr.with_parts(parts)
         if isinstance(node, p.Placed):
             raise AssertionError(f"{type(node).__name__} is made only after the last simplification")

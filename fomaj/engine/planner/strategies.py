@@ -4,12 +4,24 @@ from __future__ import annotations
 
 from fomaj.engine import plan as p
 from fomaj.engine.planner.bit_packing import pack_truths
+from fomaj.engine.planner.data import read_in_place
 from fomaj.engine.planner.indexes import group_by_key, search_minima, window_extreme
 from fomaj.engine.planner.passes import one_pass
 from fomaj.engine.planner.placement import Placer, Strategy
 from fomaj.engine.planner.reads import fixed_positions, fused, needed_places, needs_besides_letter
 from fomaj.engine.planner.scatters import scatter, scatter_nearest
-from fomaj.engine.traits import CALLS, LETTERS, LOOPS, NAMES, SHORT_RANGE, demanded, is_gentle, is_light, traits
+from fomaj.engine.traits import (
+    CALLS,
+    FEW_TURNS,
+    LETTERS,
+    LOOPS,
+    NAMES,
+    SHORT_RANGE,
+    demanded,
+    is_gentle,
+    is_light,
+    traits,
+)
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import INT, ONE, ZERO, Kind, Op, Query, prim
@@ -66,6 +78,33 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
         end = prim(Op.LESSER, end, k.Const(_SPARE_CELLS))
     cells = placer.declare(k.Var("cells", k.TableShape(INT)), p.Cells(end), placer.home(others | end.free))
     return p.Remembered(cells, var, directly())
+
+
+def look_up(call: k.Expr, placer: Placer) -> k.Expr | None:
+    """A definition that is too large to inline is read from a table, which takes no call and can be done in lanes."""
+    if not isinstance(call, k.Call) or placer.uses(frozenset()) <= FEW_TURNS:
+        return None
+    if not placer.callees.is_tabulated(call.definition):
+        return None
+    callee, table, place = call.definition, _table_of(call.definition, placer), placer.place(call.arguments[0])
+    if placer.runs_once and placer.facts.is_inside(place, k.N):
+        return k.Index(table, place)
+    low, high, *_ = placer.facts.range(call)
+    name = place if is_light(place) else k.Var("place")
+    entry = p.Tabulated(low, high, table, name, k.Call(callee, (name,)))
+    return p.Strict(name, place, entry) if isinstance(name, k.Var) and name is not place else entry
+
+
+def _table_of(callee: k.Definition, placer: Placer) -> k.Var:
+    """A table that outlives the caller takes a word for each entry. One that runs once builds a compact one itself."""
+    if not placer.runs_once:
+        return placer.hoist(placer.callees.table_of(callee))
+    if callee not in placer.tables:
+        placer.facts.enter_loop(x := callee.parameters[0].fresh(), ZERO, k.N)
+        body = placer.simplify(read_in_place(placer.callees.rewritten(callee)), {callee.parameters[0]: x})
+        with placer.refuelled():
+            placer.tables[callee] = placer.hoist(_compact(placer, x, k.N, body))
+    return placer.tables[callee]
 
 
 def _is_costly_in(expr: k.Expr, var: k.Var) -> bool:
@@ -244,6 +283,7 @@ def pack(loop: k.Expr, placer: Placer) -> k.Expr | None:
 
 
 STRATEGIES: list[Strategy] = [
+    look_up,
     tabulate,
     fuse_sums,
     scatter,
