@@ -11,7 +11,7 @@ import numpy as np
 from fomaj.transformer.direct.contexts import Report
 from fomaj.transformer.direct.rules import RULES
 from fomaj.transformer.direct.step import Numbers, Step
-from fomaj.transformer.direct.system import System
+from fomaj.transformer.direct.system import System, Weights
 from fomaj.transformer.direct.tensors import Array, Sides
 from fomaj.transformer.graph import operations as op
 from fomaj.transformer.graph.operations import Graph, GraphNode
@@ -63,7 +63,7 @@ class Schedule:
         self.graph, self.wanted = graph, wanted
         roots = [*graph.roots, *wanted]
         self._nodes = op.in_order(roots)
-        self._reading = op.reading_letters(self._nodes)
+        self._reading = {node for node in op.reading_letters(self._nodes) if not _has_zero_weights(node.operation)}
         last_reader = {operand: node for node in self._nodes for operand in node.operands}
         self._freed: dict[GraphNode, list[GraphNode]] = {node: [] for node in self._nodes}
         for operand in last_reader.keys() - roots:
@@ -86,6 +86,12 @@ class Schedule:
         is_constant = isinstance(node.operation, op.Stored | op.Pi)
         key = None if node in self._reading else (node, None if is_constant else positions)
         return _Task(node, shape, rule, key, self._conditions[node], self._freed[node])
+
+
+def _has_zero_weights(operation: op.Operation) -> bool:
+    """As the queries and keys of uniform attention do. Such a map gives its bias, whatever it is given."""
+    weight: Weights = operation.weight if isinstance(operation, op.AffineMap) else None
+    return isinstance(weight, tuple) and not any(map(any, weight))
 
 
 def _no_entries(_: op.Operation, step: Step, *operands: Array) -> Array:

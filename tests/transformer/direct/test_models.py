@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+from fomaj import Transformer
 from fomaj.transformer.arithmetic import choose
 from fomaj.transformer.running import DirectRunner
 from fomaj.transformer.values import show
@@ -40,3 +41,11 @@ def test_every_expected_output(name):
 
 def test_a_long_balanced_string_has_the_value_that_the_construction_promises():
     assert evaluate("dyck1", "(()())()" * 128, exact=True).value == Fraction(1, 2 * 1025**2)
+
+
+def test_a_map_with_zero_weights_serves_strings_of_one_length_alike():
+    """Its result is kept from string to string, and what follows it must not be."""
+    steps = ["x = x * linear(x, Zero, bias=b)"]
+    layer = {"type": "graph", "weights": {"Zero": [[0]], "b": [3]}, "steps": steps}
+    model = Transformer({"format": 2, "embedding": {"a": [1], "b": [2]}, "layers": [layer], "output": {"at": "each"}})
+    assert [model.outputs(string) for string in ("ab", "bb", "a")] == [[[3], [6]], [[6], [6]], [[3]]]
