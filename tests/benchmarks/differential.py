@@ -7,6 +7,7 @@ disagreement is printed with the seed that repeats it.
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -22,13 +23,13 @@ from fomaj.engine import linker
 from fomaj.engine.native import lanes, sharing
 from fomaj.engine.planner import indexes, strategies
 from tests.engine import shapes
-from tests.engine.agreement import assert_sample_agrees
+from tests.engine.agreement import LENGTHS, assert_sample_agrees
 from tests.logic import sentences
 
 TOKENS = ["a", "b", "c", *[f"t{number}" for number in range(297)]]
 ALPHABETS = ["abc", "abc", "abc", "cba", "cxaybz", ascii_lowercase, "0123456789abc", TOKENS]
 PATIENCE, BLOCK, MARGIN, STRATEGIES = sharing._PATIENCE, indexes._BLOCK, indexes._MARGIN, strategies.STRATEGIES
-KINDS = [*shapes.DRAWN, "any", "any", *["one_pass"] * 8]
+KINDS = [*shapes.DRAWN, *["any"] * 8, *["one_pass"] * 3]
 
 
 def try_shape(rng, name, jobs):
@@ -54,12 +55,13 @@ def try_seed(seed, kinds):
     strategies.STRATEGIES = STRATEGIES if name == "one_pass" or rng.random() < 0.5 else shapes.WITHOUT_PASSES
     lanes._IN_DRAFTS = rng.random() < 0.75
     # Never optimised, optimised in the middle of a run, or optimised at once.
-    linker.DRAFT_TURNS = rng.choices([10**9, 30, 0], [96, 1, 3])[0]
+    linker.DRAFT_TURNS = rng.choices([10**9, 30, 0], [97, 1, 2])[0]
     if name == "any":
-        assert_sample_agrees(sentences.sample(rng), rng, jobs)
-    else:
-        try_shape(rng, name, jobs)
-    return name
+        sample = sentences.sample(rng)
+        assert_sample_agrees(sample, rng, jobs, rng.sample(LENGTHS[sample.loops], 3))
+        return {name: 2}  # its table, and its sentence
+    try_shape(rng, name, jobs)
+    return {name: 1}
 
 
 def main():
@@ -69,10 +71,13 @@ def main():
     parser.add_argument("--only", choices=sorted(set(KINDS)), help="draw one kind of sentence")
     options = parser.parse_args()
     warnings.simplefilter("ignore", fomaj.FomajWarning)
+    gc.set_threshold(100_000)  # planning makes many objects, and few cycles
     seed, deadline, tried = options.seed, time.monotonic() + options.seconds, Counter()
     while not tried or time.monotonic() < deadline:
         try:
-            tried[try_seed(seed, [options.only] if options.only else KINDS)] += 1
+            tried.update(try_seed(seed, [options.only] if options.only else KINDS))
+        except KeyboardInterrupt:
+            break
         except BaseException:
             print(f"the seed {seed}, after {tried.total()} sentences:", file=sys.stderr)
             raise

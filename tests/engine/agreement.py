@@ -25,9 +25,9 @@ def assert_agree(formula, name, string, may_refuse=False, jobs=None):
     assert found == expected, f"`{name}` on {string!r}"
 
 
-def assert_sample_agrees(sample, rng, jobs=None):
+def assert_sample_agrees(sample, rng, jobs=None, lengths=None):
     formula = fomaj.parse(sample.text)
-    for length in LENGTHS[sample.loops]:
+    for length in lengths or LENGTHS[sample.loops]:
         string = sentences.string(rng, sample.alphabet, length)
         for name in ("probe", "accept"):
             assert_agree(formula, name, string, sample.wide, jobs)

@@ -147,13 +147,14 @@ OUTER = [
     "SEARCH(x. VALUE % 23 = K and x % 8 = 3)",
     "one_if(exists x. VALUE + x = n // 2 + K)",
 ]
-PRELUDE = """alphabet {alphabet}
-def T := [i < n + 2. (i * i + letter(i)) % 5 - 1]
-def checked(v: -9..60) := letter(v)
-{cached}def height(v) := count(z <= v. Q_a(z)) - count(z <= v. Q_b(z))
-cached def remembered_height(v) := height(v)
-cached def is_low(v) := remembered_height(v) < 0 xor Q_a(v)
-"""
+# A file gets those that it mentions. Each mentions only later ones.
+DEFINITIONS = {
+    "is_low": "cached def is_low(v) := remembered_height(v) < 0 xor Q_a(v)",
+    "remembered_height": "cached def remembered_height(v) := height(v)",
+    "height": "def height(v) := count(z <= v. Q_a(z)) - count(z <= v. Q_b(z))",
+    "checked": "def checked(v: -9..60) := letter(v)",
+    "T": "def T := [i < n + 2. (i * i + letter(i)) % 5 - 1]",
+}
 
 
 def _expanded(text, rng, var="y"):
@@ -166,18 +167,20 @@ def _expanded(text, rng, var="y"):
 def draw(rng, name, alphabet='"abc"'):
     """A file with the definition `at(x)`, and the table `probe` of its values, which does not go through it.
 
-    For a pass, which may be any loop, `twice` has one aggregate of these values: directly, and from that table.
+    A pass may be any loop, so some files have `twice`: an aggregate of these values, directly and from that table.
     """
     body = _expanded(rng.choice(DRAWN[name]), rng)
-    prelude = PRELUDE.format(
-        alphabet=alphabet, cached="cached " * (rng.random() < (0.15 if name == "one_pass" else 0.5))
-    )
     quicker = re.sub(r"\bheight", "remembered_height", body)
-    text = f"{prelude}def at(x) := {quicker}\ndef probe := [x <= n + 1. {body}]\n"
-    if name == "one_pass" and "checked(" not in body:
+    if rng.random() < (0.15 if name == "one_pass" else 0.5):
+        body = quicker
+    text = f"def at(x) := {quicker}\ndef probe := [x <= n + 1. {body}]\n"
+    if name == "one_pass" and "checked(" not in body and rng.random() < 0.4:
         outer = _expanded(rng.choice(OUTER), rng)
         text += f"def twice := [{outer.replace('VALUE', f'({body})')}, {outer.replace('VALUE', 'probe[x]')}]\n"
-    return text
+    for defined, definition in DEFINITIONS.items():
+        if re.search(rf"\b{defined}\b", text):
+            text = f"{definition}\n{text}"
+    return f"alphabet {alphabet}\n{text}"
 
 
 def _tell_heights(reference, height):
@@ -191,7 +194,8 @@ def assert_agree_somewhere(formula, string, rng, jobs=None, places=8):
     """The engine computes the whole table, and the reference some of its entries, or all if the engine fails."""
     program, positions = program_of(formula), range(len(string) + 2)
     reference, at = Reference(string, program.alphabet), program.definition("at")
-    _tell_heights(reference, program.definition("remembered_height"))
+    if height := program.definitions.get("remembered_height"):
+        _tell_heights(reference, height)
     try:
         found = formula.evaluate("probe", string=string, jobs=jobs)
     except fomaj.FomajError as error:
