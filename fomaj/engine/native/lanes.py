@@ -68,8 +68,13 @@ class LaneBlock:
             is_inside.set(fn.all(*self._tests()))
         self.is_ready = is_inside.get()
 
+    def _stride(self, place: k.Expr) -> int:
+        stride = stride_of(place, self._var)
+        assert stride is not None, "only evenly spaced places are loaded at once"
+        return stride
+
     def _least_place(self, place: k.Expr) -> str:
-        stride = stride_of(place, self._var) or 0
+        stride = self._stride(place)
         behind = stride * (WIDTH - 1) * self._backward + (vectors.span(stride) - 1) * (stride < 0)
         return self._e.fn.op("sub", self._e.word(place), behind)
 
@@ -82,7 +87,7 @@ class LaneBlock:
         for group in groups.values():
             _, lowest, length = min(group, key=lambda read: linear(read.place).constant)
             spread = max(linear(read.place).constant for read in group) - linear(lowest).constant
-            span = min(spread + max(1, vectors.span(stride_of(lowest, self._var) or 0)), 1 << 62)
+            span = min(spread + max(1, vectors.span(self._stride(lowest))), 1 << 62)
             room = fn.intrinsic("smax", fn.op("sub", e.word(length), span - 1), 0)
             yield fn.compare("ult", self._least_place(lowest), room)
 
@@ -174,8 +179,8 @@ class LaneBlock:
                 return reduce(lambda a, b: a.op(instruction, b), [self._lanes(each, bits) for each in operands])
             case k.Prim(Op.MOD, (dividend, k.Const(divisor))) if divisor.bit_count() == 1:
                 return self._lanes(dividend, bits).op("and", vectors.splat(fn, bits, divisor - 1))
-            case k.Prim(Op.EQ, (k.Input(Query.RANK, (place,)), k.Const(rank))) if (
-                e.facts.lettering.is_few and 0 <= rank < e.facts.lettering.ranks
+            case k.Prim(Op.EQ, (k.Input(Query.RANK, (place,)) as read, k.Const(rank))) if (
+                read not in self._survey.odd and e.facts.lettering.is_few and 0 <= rank < e.facts.lettering.ranks
             ):
                 return self._has_code(place, f"code {rank}")
         assert isinstance(expr, k.Prim)
@@ -235,7 +240,7 @@ class LaneBlock:
         return quotient if op is Op.DIV else a.op("sub", quotient.op("mul", b))
 
     def _load(self, pointer: str, place: k.Expr, bits: int) -> Vector:
-        fn, stride = self._e.fn, stride_of(place, self._var)
+        fn, stride = self._e.fn, self._stride(place)
         address = fn.offset(pointer, self._least_place(place), f"i{bits}")
         if not stride:
             return vectors.spread(fn, fn.emit(f"load i{bits}, ptr {address}, align 1"), bits, bits)

@@ -1,0 +1,62 @@
+"""Passes on strings long enough for whole blocks, entry by entry against the reference."""
+
+import random
+from string import ascii_lowercase
+
+import pytest
+
+import fomaj
+from fomaj.engine import plan as p
+from fomaj.engine.abi import Lettering
+from fomaj.engine.planner import Planner
+from fomaj.engine.specialisation import Survey
+from fomaj.formula import program_of
+from fomaj.logic import kernel as k
+from tests.engine.agreement import assert_agree
+from tests.transformer.marks import slow_but
+
+HEIGHT = "def height(v) := count(z <= v. Q_a(z)) - count(z <= v. Q_b(z))\ncached def known(v) := height(v)"
+BODIES = [
+    "count(y in x // 2..x + 1. w[y] = w[x])",
+    "count(y in x - 40..x + 3. Q_a(y)) * count(y > x. Q_b(y))",
+    "x - max(y < x. Q_c(y)) < min(y > x. Q_c(y)) - x",
+    "w[max(y < x. w[y] = w[x]) + 1] = w[x + 1]",
+    "max(y < x. w[y] = w[x] and w[y - 1] = w[x - 1])",
+    "count(y in max(z < x. Q_c(z))..x. Q_a(y))",
+    "min(y > x. w[y] != w[x])",
+    "count(y > x. w[y] = w[x])",
+    "count(y < x. (x - y) % 7 = 2 and Q_a(y))",
+    "count(y < x. 3 * y + letter(y) = x)",
+    "forall y > x. letter(y) * y > letter(x) * x",
+    "min(y > x. known(y) < x // 20 - 3)",
+]
+
+
+def table_of(body, alphabet="abc"):
+    return fomaj.parse(f'alphabet "{alphabet}"\n{HEIGHT}\ndef probe := [x <= n. {body}]')
+
+
+@pytest.mark.parametrize("alphabet", slow_but(["abc", "cxaybz", ascii_lowercase], "abc"))
+@pytest.mark.parametrize("body", slow_but(BODIES, BODIES[0]))
+def test_a_pass_keeps_the_values(body, alphabet):
+    formula, rng = table_of(body, alphabet), random.Random(body)
+    for length in (0, 1, 33, 140):
+        assert_agree(formula, "probe", "".join(rng.choices(alphabet[:3] * 4 + alphabet, k=length)))
+
+
+@pytest.mark.parametrize("body", BODIES[:-1])
+def test_these_are_one_pass(body):
+    probe = program_of(table_of(body)).definition("probe")
+    plan = Planner.of(Survey(probe).at(100, Lettering(ranks=3)).specialisation).plan(probe)
+    assert any(isinstance(node, p.InOrder) for node in k.walk(plan))
+
+
+def test_tallies_grow_to_many_keys():
+    """Each height up to 5,000 is met twice, but for the top."""
+    pairs = fomaj.parse(f'alphabet "abc"\n{HEIGHT}\ndef pairs := count(x, y < x. height(x) = height(y))')
+    assert pairs.evaluate("pairs", string="a" * 5000 + "b" * 5000) == 4999
+
+
+def test_a_range_that_fails_in_a_skipped_branch_is_no_error():
+    text = "def small(v: 0..9) := v\ndef probe := [x. if x < 9 then count(y < x. small(y) > letter(y)) else 0]"
+    assert_agree(fomaj.parse(f'alphabet "abc"\n{text}'), "probe", "abc" * 30)
