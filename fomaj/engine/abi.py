@@ -6,6 +6,7 @@ the run is over.
 """
 
 import ctypes
+from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cache
 from typing import NamedTuple
@@ -54,6 +55,14 @@ class Lettering(NamedTuple):
     @property
     def is_few(self) -> bool:
         return self.ranks <= FEW_LETTERS
+
+
+@dataclass(frozen=True)
+class Narrow(k.TableShape):
+    """A table of scalars that take less than a word each. It is only ever indexed."""
+
+    bits: int
+    signed: bool
 
 
 class StoreHeader(ctypes.Structure):

@@ -7,7 +7,6 @@ process of its own, which can be killed, and the exit waits for a small one.
 import atexit
 import json
 import os
-import subprocess
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from contextvars import ContextVar
 from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -24,6 +23,9 @@ from fomaj import _cache
 from fomaj._processes import start_python
 from fomaj.engine import compiler
 from fomaj.errors import LimitError
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 Compiled = tuple[bytes, Any]  # object code, and notes on it that JSON can hold
 
@@ -109,7 +111,7 @@ _compiled_once = lru_cache(maxsize=512)(compiler.object_code)
 def _compiled_in_child(text: str, is_draft: bool) -> bytes | None:
     """None if the child could not do it."""
     _stop_if_abandoned()
-    if not (child := start_python(compiler.__file__, str(os.getpid()), str(is_draft), streams=subprocess.PIPE)):
+    if not (child := start_python(compiler.__file__, str(os.getpid()), str(is_draft), is_piped=True)):
         return None
     with child:
         try:
@@ -122,7 +124,9 @@ def _compiled_in_child(text: str, is_draft: bool) -> bytes | None:
     return None if child.returncode else code
 
 
-def _exchange(child: "subprocess.Popen[bytes]", text: bytes) -> tuple[bytes, bytes]:
+def _exchange(child: "Popen[bytes]", text: bytes) -> tuple[bytes, bytes]:
+    from subprocess import TimeoutExpired
+
     # `communicate` sends no more of its input after a first timeout.
     feed, child.stdin = child.stdin, None
     assert feed is not None
@@ -130,7 +134,7 @@ def _exchange(child: "subprocess.Popen[bytes]", text: bytes) -> tuple[bytes, byt
         feed.write(text)
     while True:
         _stop_if_abandoned()
-        with suppress(subprocess.TimeoutExpired):
+        with suppress(TimeoutExpired):
             return child.communicate(timeout=_POLL_SECONDS)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import TypeAlias
 
+from fomaj.engine.abi import Narrow as Narrow
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import BOOL, INT, Kind
 
@@ -23,14 +24,6 @@ class PlannedVar(k.Var):
 
 def origin(var: k.Var) -> str:
     return var.origin if isinstance(var, PlannedVar) else ""
-
-
-@dataclass(frozen=True)
-class Narrow(k.TableShape):
-    """A table of scalars that take less than a word each. It is only ever indexed."""
-
-    bits: int
-    signed: bool
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,8 @@ from math import inf, prod
 from typing import NamedTuple
 
 from fomaj import _cache
-from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH, Lettering
+from fomaj.engine.abi import GREATEST_WORD, LEAST_WORD, MAX_LENGTH, Lettering, Narrow
 from fomaj.engine.outlines import Outline, outline_of
-from fomaj.engine.plan import Narrow
 from fomaj.errors import FomajError, LimitError
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Op, Query

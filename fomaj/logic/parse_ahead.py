@@ -4,7 +4,6 @@ Nobody waits for it: a tree that is not in the cache when it is needed is parsed
 """
 
 import gc
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,7 +19,7 @@ _SELDOM_IMPORTED = ("core", "languages")
 @contextmanager
 def parsing_ahead() -> Iterator[None]:
     """The other process ends with this block, at the latest."""
-    child = start_python("-m", __name__, streams=subprocess.DEVNULL) if all_cores() > 1 and _is_first_run() else None
+    child = start_python("-m", __name__, is_piped=False) if all_cores() > 1 and _is_first_run() else None
     try:
         yield
     finally:
