@@ -1,6 +1,6 @@
 """Sentences that are quadratic as written, at two lengths: python tests/benchmarks/growth.py [LETTERS]
 
-Each runs on one thread, on strings that let no plain loop stop early. A figure is the mean CPU time of three rounds.
+Each runs on one thread, on strings that let no plain loop stop early. A figure is the best time of seven rounds.
 With ten times the letters, a linear plan takes about 10 times as long, and a quadratic one 100 times.
 """
 
@@ -9,7 +9,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from natural import mean_time
+from natural import best_times, peak_megabytes
 from workloads import inputs
 
 import fomaj
@@ -51,13 +51,13 @@ SENTENCES = {
 }
 
 
-def main(letters=100_000):
+def main(letters=200_000):
     print(f"{'milliseconds':38}{letters:>10}{10 * letters:>10}{'ratio':>8}")
     for name, (text, make) in SENTENCES.items():
         formula = fomaj.parse(text)
-        formula.accepts(make(300))  # compiles it
-        short, long = (mean_time(partial(formula.accepts, make(n), jobs=1), 3)[1] for n in (letters, 10 * letters))
+        _, (short, long) = best_times(*[partial(formula.accepts, make(n), jobs=1) for n in (letters, 10 * letters)])
         print(f"{name:38}{1000 * short:10.1f}{1000 * long:10.1f}{long / short:8.1f}", flush=True)
+    print(f"peak memory: {peak_megabytes()} MB")
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Natural sentences beside an expert's C: python tests/benchmarks/natural.py [--tuned] [--letters N] [NAME]...
 
-Both run on one thread, on one random string, and must give the same value. A figure is the mean CPU time of seven
-rounds, without compiling. The engine's includes its check of the alphabet. Of the questions that are set aside, only
-the mean and the worst ratio are shown.
+Both run on one thread, on one random string, and must give the same value. They take turns, and a figure is the best
+time of seven rounds, which leaves out compiling. The engine's includes its check of the alphabet. Then all is done
+again with ten times the letters. Of the questions that are set aside, only the mean and the worst ratio are shown.
 """
 
 import argparse
@@ -25,11 +25,19 @@ import fomaj
 MARGIN = 64
 
 
-def mean_time(action, rounds=7):
-    """The clock can lag behind a thread that is still ending, so the least of several rounds would be too little."""
-    began = time.process_time()
-    results = [action() for _ in range(rounds)]
-    return results[-1], (time.process_time() - began) / rounds
+def best_times(*actions, rounds=7):
+    """Each action's result and least time. They take turns, so that a slow spell of the machine falls on all."""
+    results, times = [action() for action in actions], [math.inf] * len(actions)
+    for _ in range(rounds):
+        for at, action in enumerate(actions):
+            began = time.perf_counter()
+            action()
+            times[at] = min(times[at], time.perf_counter() - began)
+    return results, times
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
 
 
 def in_c(folder):
@@ -48,10 +56,10 @@ def times(question, library, letters):
     padded, text = np.pad(codes, MARGIN), codes.tobytes().decode()
     function = library[f"q{QUESTIONS.index(question)}"]
     function.argtypes, function.restype = (ctypes.c_void_p, ctypes.c_long), ctypes.c_long
-    expected, theirs = mean_time(partial(function, padded.ctypes.data + MARGIN, length))
     formula = fomaj.parse(f"{PRELUDE} def answer := {question.term}")
-    formula.evaluate("answer", string="abc")
-    found, ours = mean_time(partial(formula.evaluate, "answer", string=text, jobs=1))
+    (expected, found), (theirs, ours) = best_times(
+        partial(function, padded.ctypes.data + MARGIN, length), partial(formula.evaluate, "answer", string=text, jobs=1)
+    )
     if found != expected:
         sys.exit(f"{question.name}: the engine says {found}, and C says {expected}")
     return theirs, ours
@@ -64,19 +72,24 @@ def main():
     parser.add_argument("--letters", type=int, default=4_000_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        library, ratios = in_c(Path(folder)), []
-        print(f"{'milliseconds':26}{'C':>8}{'engine':>8}{'ratio':>8}")
-        for question in TUNED:
-            if question.name in options.names or not options.names:
-                theirs, ours = times(question, library, options.letters)
-                ratios.append(ours / theirs)
-                print(f"{question.name:26}{1000 * theirs:8.2f}{1000 * ours:8.2f}{ratios[-1]:8.1f}", flush=True)
-        summarise("tuned", ratios)
-        if not options.tuned and not options.names:
-            pairs = [times(question, library, options.letters) for question in SET_ASIDE]
-            summarise("set aside", [ours / theirs for theirs, ours in pairs])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    print(f"peak memory: {peak} MB")
+        library = in_c(Path(folder))
+        for letters in (options.letters, 10 * options.letters):
+            compare(library, letters, options.names, with_set_aside=not options.tuned and not options.names)
+
+
+def compare(library, letters, names, with_set_aside):
+    ratios = []
+    print(f"{f'{letters:,} letters, in ms':26}{'C':>8}{'engine':>8}{'ratio':>8}")
+    for question in TUNED:
+        if question.name in names or not names:
+            theirs, ours = times(question, library, letters)
+            ratios.append(ours / theirs)
+            print(f"{question.name:26}{1000 * theirs:8.2f}{1000 * ours:8.2f}{ratios[-1]:8.1f}", flush=True)
+    summarise("tuned", ratios)
+    if with_set_aside:
+        pairs = [times(question, library, letters) for question in SET_ASIDE]
+        summarise("set aside", [ours / theirs for theirs, ours in pairs])
+    print(f"peak memory, with the benchmark's three copies of the string: {peak_megabytes()} MB\n")
 
 
 def summarise(group, ratios):

@@ -16,7 +16,7 @@ from fomaj.engine.ranges import Range
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 
-_FIRST_SLOTS = 64
+_FEWEST_SLOTS, _MOST_FIRST_SLOTS = 64, 1 << 17
 _GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)  # 2^64 over the golden ratio, whose multiples are evenly spread
 
 
@@ -35,13 +35,17 @@ class _Hash(NamedTuple):
     room: Cell  # for further keys, before it has to grow
 
 
-def begin(e: Emitter, carry: k.Var, initial: k.Expr) -> None:
+def begin(e: Emitter, carry: k.Var, initial: k.Expr, turns: str) -> None:
     fn = e.fn
     if not isinstance(initial, p.Tallies):
         fn.scope[carry] = fn.cell(e.word(initial), *word_types(initial.shape))
     elif initial.is_hashed:
-        address = fn.cell(arena.zeros(fn, str(2 * _FIRST_SLOTS))[0], "ptr")
-        fn.scope[carry] = _Hash(address, fn.cell(_FIRST_SLOTS - 1), fn.cell(_FIRST_SLOTS // 2))
+        # With a slot for each key none collide, but a short pass should not have to clear so many.
+        wanted = fn.intrinsic("umin", fn.op("lshr", turns, 3), min(initial.keys, _MOST_FIRST_SLOTS) - 1)
+        mask = fn.op("lshr", -1, fn.intrinsic("ctlz", fn.op("or", wanted, _FEWEST_SLOTS - 1), flag=True))
+        count = fn.op("add", mask, 1)
+        address = fn.cell(arena.zeros(fn, fn.op("mul", count, 2))[0], "ptr")
+        fn.scope[carry] = _Hash(address, fn.cell(mask), fn.cell(fn.op("lshr", count, 1)))
     else:
         slots = 1 << (initial.keys - 1).bit_length()
         fn.scope[carry] = row = _Row(fn.array(slots), slots - 1)

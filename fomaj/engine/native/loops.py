@@ -272,18 +272,18 @@ def in_blocks(
         fn.either(fn.all(block.is_ready, *[is_whole] * (not takes_part)), (), all_at_once, one_by_one)
 
 
-def begin_pass(e: Emitter, order: p.InOrder, trips: float) -> tuple[k.Expr, bool]:
+def begin_pass(e: Emitter, order: p.InOrder, length: str, trips: float) -> tuple[k.Expr, bool]:
     """Binds the carries. Gives what is left of the body, and whether a loop over it has to look at the clock."""
     body = order.body
     while isinstance(body, p.Once):
         e.facts.enter(body)
-        carries.begin(e, body.var, body.value)
+        carries.begin(e, body.var, body.value, length)
         body = body.body
     return body, trips > _UNWATCHED_TRIPS or body.size > LARGE_BODY or bool(traits(body) & HEAVY)
 
 
 def _in_order(e: Emitter, task: Task, var: k.Var, order: p.InOrder, start: str, end: str, trips: float) -> str:
-    fn, (body, is_watched) = e.fn, begin_pass(e, order, trips)
+    fn, (body, is_watched) = e.fn, begin_pass(e, order, e.fn.op("sub", end, start), trips)
     if trips >= lanes.WIDTH and _suits_lanes(e, task, var, body, trips):
         return _in_lanes(e, task, var, body, start, end, trips, order.backward)
     may_overflow = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD

@@ -138,7 +138,7 @@ def _fill(e: Emitter, node: k.Table, length: str) -> str:
     pointer = arena.allocate(e.fn, length, _entry_bytes(node.shape), is_aligned=isinstance(body, p.Pack))
     order, is_watched = body if isinstance(body, p.InOrder) else None, body.size > loops.LARGE_BODY
     if order:
-        body, is_watched = loops.begin_pass(e, order, trips)
+        body, is_watched = loops.begin_pass(e, order, length, trips)
     backward = bool(order and order.backward)
 
     def write(table: str, i: str) -> None:

@@ -23,6 +23,7 @@ from fomaj.engine.traits import CALLS, HEAVY, LOOPS, SHORT_RANGE, demanded, is_l
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ONE, TRUE, ZERO, Kind, Op, Query, prim
+from fomaj.logic.linear import difference
 from fomaj.logic.substitution import likeness, renamed, replaced, substituted
 
 _LARGEST_BODY, _MOST_STEPS = 1500, 64
@@ -181,6 +182,17 @@ class _Pass:
             raise Unfit
         return prim(Op.ADD, k.N, k.Const(_MARGIN)) if upward else k.Const(-_MARGIN)
 
+    def _beforehand(self, expr: k.Expr) -> k.Expr:
+        """What can be carried only the other way is put in a table, by a pass of its own."""
+        i, length = self.x.fresh(), difference(self.end, self.start).term()
+        if self.x in self.placer.tabulating or not self.facts.at_most(length, k.N, _MARGIN):
+            raise Unfit
+        self.facts.enter_loop(i, ZERO, length)
+        table = self.placer.compact(i, length, self._at(expr, self.x, prim(Op.ADD, self.start, i)))
+        self.placer.tabulating.add(i)
+        self.detours += _TABLE_DETOURS
+        return k.Index(self.placer.hoist(table), difference(self.x, self.start).term())
+
     # The body ignores x, and the range moves
 
     def _moving(self, inner: k.Aggregate) -> k.Expr:
@@ -217,10 +229,7 @@ class _Pass:
 
     def _extreme(self, inner: k.Aggregate) -> k.Expr:
         if (entering := self._only_grows(inner)) is None:
-            if self.backward or inner.end != k.N or self._only_grows(inner, against=True) is None:
-                raise Unfit
-            self.detours += _TABLE_DETOURS  # it is left to a table of the suffixes
-            return inner
+            return self._beforehand(inner) if self._only_grows(inner, against=True) else _unfit()
         known = self.facts.range(inner.body)
         if not known.fits_word:
             raise Unfit
@@ -249,7 +258,9 @@ class _Pass:
                 used(prim(Op.LESSER, search.with_parts((start, self._reach(end, upward=True), body)), end))
             )
         if self.x in body.free:
-            if (lookup := keyed(search, self.x, self.facts)) and not self._only_grows(search, against=True):
+            if lookup := keyed(search, self.x, self.facts):
+                if self._only_grows(search, against=True):
+                    return self._beforehand(used(search))
                 return self._using(use, witness, self._tallied(lookup, search))
             if exact := _as_equation(search, self.x, self.facts):
                 return self._again(used(exact))

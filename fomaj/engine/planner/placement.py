@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Protocol
 
+from fomaj.engine import plan as p
 from fomaj.engine.planner.simplifier import Simplifier
 from fomaj.engine.traits import CALLS, CARRIES, FEW_TURNS, HEAVY, LOOPS, NAMES, SHORT_RANGE, is_gentle, traits
 from fomaj.logic import kernel as k
@@ -121,6 +122,13 @@ class Placer:
         self.frames += inner
         frame.shared[key] = self.declare(var or k.Var("hoisted", value.shape), placed, home)
         return frame.shared[key]
+
+    def compact(self, var: k.Var, end: k.Expr, body: k.Expr) -> k.Expr:
+        """A table in as few bytes as its entries allow."""
+        self.facts.enter_loop(var, k.ZERO, end)
+        magnitude = self.facts.range(body).magnitude
+        bits = 8 if magnitude < 1 << 7 else 32 if magnitude < 1 << 31 else 64
+        return p.NarrowTable(var, end, body, p.Narrow(body.shape, bits, signed=True))
 
     def extreme(self, which: Kind, table: k.Var) -> k.Var:
         """Names the least or greatest entry."""

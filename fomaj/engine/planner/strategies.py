@@ -34,14 +34,6 @@ _LETTER_SLOTS, _RESIDUE_SLOTS = 256, 32
 _SHORTEST_KEYED = 32  # a shorter loop runs again faster than it finds its cursor
 
 
-def _compact(placer: Placer, var: k.Var, end: k.Expr, body: k.Expr) -> k.Expr:
-    """A table in as few bytes as its entries allow."""
-    placer.facts.enter_loop(var, ZERO, end)
-    magnitude = placer.facts.range(body).magnitude
-    bits = 8 if magnitude < 1 << 7 else 32 if magnitude < 1 << 31 else 64
-    return p.NarrowTable(var, end, body, p.Narrow(body.shape, bits, signed=True))
-
-
 def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
     """A costly scalar that depends on one loop, and ignores a loop around that one, is computed once for each value."""
     home = placer.home(expr.free)
@@ -70,7 +62,7 @@ def tabulate(expr: k.Expr, placer: Placer) -> k.Expr | None:
 
     if is_gentle(end, frozenset()) and placer.is_scannable(expr, var, end):
         own = var.fresh()
-        table = placer.hoist(_compact(placer, own, end, renamed(expr, {var: own})))
+        table = placer.hoist(placer.compact(own, end, renamed(expr, {var: own})))
         inside = placer.fold.prim(Op.AND, placer.fold.prim(Op.LE, ZERO, var), placer.fold.prim(Op.LT, var, end))
         low, high, *_ = placer.facts.range(expr)
         return k.Index(table, var) if inside == k.TRUE else p.Tabulated(low, high, table, var, directly())
@@ -103,7 +95,7 @@ def _table_of(callee: k.Definition, placer: Placer) -> k.Var:
         placer.facts.enter_loop(x := callee.parameters[0].fresh(), ZERO, k.N)
         body = placer.simplify(read_in_place(placer.callees.rewritten(callee)), {callee.parameters[0]: x})
         with placer.refuelled():
-            placer.tables[callee] = placer.hoist(_compact(placer, x, k.N, body))
+            placer.tables[callee] = placer.hoist(placer.compact(x, k.N, body))
     return placer.tables[callee]
 
 
@@ -209,7 +201,7 @@ def index_positions(loop: k.Expr, placer: Placer) -> k.Expr | None:
 
     def table(how: Kind, low: k.Expr, high: k.Expr) -> k.Var:
         placer.facts.enter_loop(i, ZERO, _AFTER_POSITIONS)
-        return placer.hoist(_compact(placer, i, _AFTER_POSITIONS, renamed(k.Aggregate(how, var, low, high, body))))
+        return placer.hoist(placer.compact(i, _AFTER_POSITIONS, renamed(k.Aggregate(how, var, low, high, body))))
 
     answer: k.Expr
     if kind in (Kind.SUM, Kind.COUNT):
