@@ -256,12 +256,14 @@ class Facts:
                 return not LEAST_WORD <= value <= GREATEST_WORD
             case k.Prim(Op.ADD | Op.SUB | Op.MUL | Op.DIV as op, operands):
                 return not ranges.of_primitive(op, *map(self.range, operands)).fits_word
+            case k.Aggregate(Kind.SUM | Kind.COUNT) if not self._computed:
+                return not self.range(node).fits_word
             case k.Data(constants):
                 return not Range(constants.least, constants.greatest).fits_word
         return False
 
     def may_fail(self, expr: k.Expr) -> bool:
-        """For an expression without loops or calls."""
+        """What its calls may do is left out."""
         for node in k.walk(expr):
             if node.BINDS:
                 self.enter(node)

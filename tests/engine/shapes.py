@@ -50,6 +50,7 @@ GRAMMAR = {
         "x // 2",
         "2 * x - K",
         "(n - x) // K",
+        "n - 3 * x",
     ],
     "FLOOR": ["0", "0", "K", "-K", "n // 2"],
     "CEILING": ["n", "n", "n - K", "n + K", "n // 2"],
@@ -61,7 +62,7 @@ GRAMMAR = {
     "WEIGHT": ["SMALL", "letter(@)", "T[@]", "height(@)", "(@ * one_if(TEST))", "one_if(BIT(@ - 9, K))", "(@ >> K)"],
     "MATCH": [
         *["w[y] = w[x]", "w[y + K] = w[x - 1]", "w[y] != w[x]", "letter(y) LESS letter(x)"],
-        *["w[y] = w[x] and w[y - 1] = w[x - 1]", "height(y) = height(x) - 1", "T[y] = letter(x)"],
+        *["w[y] = w[x] and w[y - 1] = w[x - 1]", "height(y) = height(x) - 1", "T[y] = letter(x)", "y // 4 = x // 2"],
         *["(x - y) % MODULUS = 1", "(y + K * x) % 11 = 3 and w[y] = w[x]", "y * y % 9973 * 4096 = x % 50 * 4096"],
     ],
     "WALK": ["height(@)", "(height(@ - K) + @)", "2 * height(@)", "(@ - 2 * count(z < @. Q_a(z)))"],

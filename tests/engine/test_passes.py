@@ -36,6 +36,11 @@ def table_of(body, alphabet="abc"):
     return fomaj.parse(f'alphabet "{alphabet}"\n{HEIGHT}\ndef probe := [x <= n. {body}]')
 
 
+def plan_of(formula):
+    probe = program_of(formula).definition("probe")
+    return Planner.of(Survey(probe).at(100, Lettering(ranks=3)).specialisation).plan(probe)
+
+
 @pytest.mark.parametrize("alphabet", slow_but(["abc", "cxaybz", ascii_lowercase], "abc"))
 @pytest.mark.parametrize("body", slow_but(BODIES, BODIES[0]))
 def test_a_pass_keeps_the_values(body, alphabet):
@@ -46,9 +51,7 @@ def test_a_pass_keeps_the_values(body, alphabet):
 
 @pytest.mark.parametrize("body", BODIES[:-1])
 def test_these_are_one_pass(body):
-    probe = program_of(table_of(body)).definition("probe")
-    plan = Planner.of(Survey(probe).at(100, Lettering(ranks=3)).specialisation).plan(probe)
-    assert any(isinstance(node, p.InOrder) for node in k.walk(plan))
+    assert any(isinstance(node, p.InOrder) for node in k.walk(plan_of(table_of(body))))
 
 
 def test_tallies_grow_to_many_keys():
@@ -60,3 +63,33 @@ def test_tallies_grow_to_many_keys():
 def test_a_range_that_fails_in_a_skipped_branch_is_no_error():
     text = "def small(v: 0..9) := v\ndef probe := [x. if x < 9 then count(y < x. small(y) > letter(y)) else 0]"
     assert_agree(fomaj.parse(f'alphabet "abc"\n{text}'), "probe", "abc" * 30)
+
+
+def test_of_witnesses_that_enter_together_the_nearest_counts():
+    alphabet, rng = "abcdefghijkl", random.Random(1)
+    text = f'alphabet "{alphabet}"\ndef near(x) := min(y in 2 * x..n. w[y] = w[x])\n'
+    formula = fomaj.parse(text + "def probe := [sum(x. near(x)), min(x. near(x) = 2 * x + 7)]")
+    assert_agree(formula, "probe", "".join(rng.choices(alphabet[:4], k=100)))
+
+
+def test_a_sum_in_a_skipped_branch_does_not_overflow():
+    formula = fomaj.parse("def f(p) := sum(x. if Q_c(x) then sum(y < x. if Q_a(y) then p else 0) else 0)")
+    assert formula.evaluate("f", 2**60, string="ac" + "a" * 50) == 2**60
+
+
+def test_a_search_through_a_huge_range_stops_at_an_early_witness():
+    formula = fomaj.parse("accept exists x in 0..10^13. min(y > x. Q_b(y)) = x + 3")
+    assert formula.accepts("aaaab" * 20)
+
+
+@pytest.mark.parametrize(
+    "often",
+    [
+        "exists x in i..n. Q_b(x) and forall y in i..x. letter(y) + letter(y - i) < 4",
+        "count(x in i..i + 20. exists y > x. w[y] != w[y - i]) > 3",
+    ],
+)
+def test_a_loop_that_is_run_often_takes_no_detour_through_the_string(often):
+    """A pass would look far ahead from each `i`, where a scan goes only as far as it is asked."""
+    plan = plan_of(fomaj.parse(f'alphabet "abc"\ndef probe := count(i. {often})'))
+    assert any(isinstance(node, p.Scan) for node in k.walk(plan))

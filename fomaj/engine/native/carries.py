@@ -9,10 +9,8 @@ from typing import NamedTuple
 from fomaj.engine import plan as p
 from fomaj.engine.abi import LEAST_WORD, word_types
 from fomaj.engine.native import arena
-from fomaj.engine.native.arithmetic import checked
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.ir import NO_UNROLLING, Cell, LlvmFunction
-from fomaj.engine.ranges import Range
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import Kind
 
@@ -55,12 +53,11 @@ def begin(e: Emitter, carry: k.Var, initial: k.Expr, turns: str) -> None:
 def value(e: Emitter, node: p.Running | p.Tallied) -> str:
     fn = e.fn
     if isinstance(node, p.Running):
-        may_overflow = not Range(node.low, node.high).fits_word
-        return _take_in(e, fn.scope[node.carry], node.kind, node.condition, node.term, may_overflow)
+        return _take_in(e, fn.scope[node.carry], node.kind, node.condition, node.term)
     tallies = fn.scope[node.tallies]
     for key, condition, term in zip(*[iter(node.changes)] * 3, strict=True):
         with _tally(fn, tallies, e.word(key)) as tally:
-            _take_in(e, tally, node.kind, condition, term, may_overflow=False)
+            _take_in(e, tally, node.kind, condition, term)
     with _tally(fn, tallies, e.word(node.sought), is_changed=False) as tally:
         return tally.get()
 
@@ -82,17 +79,17 @@ def _tally(fn: LlvmFunction, tallies: _Row | _Hash, key: str, is_changed: bool =
                 _grow(fn, tallies)
 
 
-def _take_in(e: Emitter, carry: Cell, kind: Kind, condition: k.Expr, term: k.Expr, may_overflow: bool) -> str:
+def _take_in(e: Emitter, carry: Cell, kind: Kind, condition: k.Expr, term: k.Expr) -> str:
     fn, old = e.fn, carry.get()
 
     def taken() -> list[str]:
         word = e.word(term)
         if kind is Kind.SUM:
-            return [checked(fn, "add", old, word) if may_overflow else fn.op("add", old, word)]
+            return [fn.op("add", old, word)]
         return [word if kind is Kind.LAST else fn.intrinsic("smin" if kind is Kind.LEAST else "smax", old, word)]
 
     holds = e.word(condition)
-    if not may_overflow and e.are_cheap(term):
+    if e.are_cheap(term):
         new = fn.choose(holds, taken()[0], old, carry.type)
     else:
         (new,) = fn.either(holds, [carry.type], taken, lambda: [old])

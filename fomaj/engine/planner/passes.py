@@ -23,7 +23,7 @@ from fomaj.engine.traits import CALLS, HEAVY, LOOPS, SHORT_RANGE, demanded, is_l
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ONE, TRUE, ZERO, Kind, Op, Query, prim
-from fomaj.logic.linear import difference
+from fomaj.logic.linear import difference, linear
 from fomaj.logic.substitution import likeness, renamed, replaced, substituted
 
 _LARGEST_BODY, _MOST_STEPS = 1500, 64
@@ -56,11 +56,25 @@ def _has_inner_loops(expr: k.Expr, x: k.Var) -> bool:
 
 
 def _directions(loop: k.Aggregate | k.Table, placer: Placer) -> list[bool]:
-    """Backward, an error could be another one, and a search that is run often could miss a witness near its start."""
+    """Backward, an error could be another one, and a search could miss a witness near its start."""
     kind = loop.kind if isinstance(loop, k.Aggregate) else None
     if kind in _SEARCHES:
         return [kind is Kind.LAST]
-    return [False, True] if placer.facts.is_safe(loop.body) and (kind is not Kind.EXISTS or not loop.free) else [False]
+    may_turn = placer.facts.is_safe(loop.body) and (kind is not Kind.EXISTS or _can_afford_detours(loop, placer))
+    return [False, True] if may_turn else [False]
+
+
+def _can_afford_detours(loop: k.Aggregate | k.Table, placer: Placer) -> bool:
+    """Whether to go through the string, and through the loop's range, costs little beside what is done anyway."""
+    length = difference(*placer.facts.loops[loop.var][::-1]).term()
+    runs_once = placer.runs_once and not placer.frames[-1].loops
+    if isinstance(loop, k.Aggregate) and loop.kind in (*_SEARCHES, Kind.EXISTS):
+        return runs_once and _is_comparable(length, k.N, placer.facts)
+    return runs_once or _is_comparable(k.N, length, placer.facts)
+
+
+def _is_comparable(length: k.Expr, other: k.Expr, facts: Facts) -> bool:
+    return facts.at_most(length, prim(Op.MUL, k.Const(8), other), 1 << 16)
 
 
 class _Pass:
@@ -69,6 +83,7 @@ class _Pass:
     def __init__(self, loop: k.Aggregate | k.Table, backward: bool, placer: Placer) -> None:
         self.loop, self.x, self.backward, self.placer, self.facts = loop, loop.var, backward, placer, placer.facts
         self.start, self.end = (self._named(bound) for bound in placer.facts.loops[loop.var])
+        self._is_frugal = not _can_afford_detours(loop, placer)
         self.detours = 0  # further passes and searches, which the other direction may not need
         self._given = demanded(loop.body) | demanded(self.start) | demanded(self.end)
         self._before: list[tuple[k.Var, k.Expr]] = []
@@ -137,9 +152,17 @@ class _Pass:
         is_short = self.facts.trips(inner.start, inner.end) <= SHORT_RANGE and is_light(inner.body)
         if is_short or self.placer.ignored_loops(inner.free - {self.x}):
             raise Unfit
+        usual = linear(k.N).plus(difference(self.end, self.start)).term()
+        self._is_frugal |= not _is_comparable(difference(inner.end, inner.start).term(), usual, self.facts)
+
+    def _afford(self) -> None:
+        """Before work beyond a few steps for each turn, which the loop as it is written might have skipped."""
+        if self._is_frugal:
+            raise Unfit
 
     def _safe(self, expr: k.Expr) -> k.Expr:
-        if not self.facts.is_safe(expr, self._given):
+        """It may be computed where it is not needed. `is_safe` alone would trust an integer of unknown size."""
+        if not self.facts.is_safe(expr, self._given) or self.facts.may_fail(expr):
             raise Unfit
         return expr
 
@@ -170,11 +193,14 @@ class _Pass:
         return name
 
     def _running(self, kind: Kind, known: Range, initial: k.Expr, condition: k.Expr, term: k.Expr) -> k.Var:
+        if not is_light(initial):
+            self._afford()
         carry = self._once(self._named(initial))
         return self._step(p.Running(kind, known.low, known.high, carry, self._again(condition), self._again(term)))
 
     def _reach(self, bound: k.Expr, upward: bool) -> k.Expr:
         """A fixed term that the bound stays within."""
+        self._afford()
         if found := farthest(bound, self.x, self.start, self.end, upward):
             return found
         low, high = (bound, k.N) if upward else (ZERO, bound)
@@ -184,6 +210,7 @@ class _Pass:
 
     def _beforehand(self, expr: k.Expr) -> k.Expr:
         """What can be carried only the other way is put in a table, by a pass of its own."""
+        self._afford()
         i, length = self.x.fresh(), difference(self.end, self.start).term()
         if self.x in self.placer.tabulating or not self.facts.at_most(length, k.N, _MARGIN):
             raise Unfit
@@ -259,7 +286,7 @@ class _Pass:
             )
         if self.x in body.free:
             if lookup := keyed(search, self.x, self.facts):
-                if self._only_grows(search, against=True):
+                if not all(move.enters for move in self._crossings(search) or ()):
                     return self._beforehand(used(search))
                 return self._using(use, witness, self._tallied(lookup, search))
             if exact := _as_equation(search, self.x, self.facts):
@@ -272,6 +299,7 @@ class _Pass:
             initial = self._at_first(used(search))
             known = self.facts.range(initial).join(self.facts.range(term))
             return self._running(Kind.LAST, known, initial, condition, term)
+        self._afford()
         self.detours += 1
         return self._step(p.Upcoming(self._again(condition), self.converted(term), self._safe(used(search))))
 
@@ -299,6 +327,7 @@ class _Pass:
 
     def _by_cases(self, inner: k.Aggregate, used: Callable[[k.Expr], k.Expr], most: int) -> k.Expr | None:
         """A loop of its own for each value of what the body takes from x, such as the letter there."""
+        self._afford()
         apart = self.placer.simplify(inner.with_parts((*inner.parts[:2], separated(inner.body, self.x, inner.var))), {})
         if not isinstance(apart, k.Aggregate):
             return self._again(used(apart))
@@ -337,6 +366,8 @@ class _Pass:
             known = self.facts.range(term).join(Range(0, 0))
         if (moves := self._crossings(rest)) is None or not known.fits_word:
             raise Unfit
+        if rest.kind is Kind.FIRST:
+            moves.reverse()  # of several witnesses that enter together, the nearest must come last
         tallies = self._once(p.Tallies(lookup.keys))
 
         def tallied(within: _Pass, moves: list[Crossing], sought: k.Expr) -> k.Var:
