@@ -59,6 +59,7 @@ def main(count=10_000, letters=20_000_000):
         (formula := Path(folder, "dyck.fom")).write_text(DYCK)
         file = Path(folder, "strings.txt")
         check = ("-m", "fomaj", "check", formula, "--strings", file, "--jobs=1")
+        python(__file__, "--in-process", count, 1)  # fills the cache
         print(f"{'':40}{'mixed lengths':>22}{'one length':>22}{'ratio':>8}")
         for size in (count, 10 * count):
             both = []
