@@ -2,7 +2,7 @@
 
     python tests/benchmarks/floats.py [PRECISION...]
 
-Both sides take random operands with exponents within 8 of each other, run on one thread, and report the best of five
+Both sides take random operands with exponents within 8 of each other, run on one thread, and report the best of ten
 rounds in CPU time, after a first run that compiles and fills the caches. Without a C compiler, C's column is left out.
 """
 
@@ -14,9 +14,10 @@ import time
 from pathlib import Path
 
 import fomaj
+from fomaj.engine import linker
 
 OPERANDS = 4096
-ROUND_SECONDS = 0.03
+ROUND_SECONDS = 0.015
 
 # The name, the operation on the i-th and j-th operands, bench.c's operations for the same, and the terms in one run.
 OPERATIONS = [
@@ -69,7 +70,7 @@ def library_nanoseconds(operation, terms, p):
     seconds(times)
     while seconds(times) < ROUND_SECONDS:
         times *= 2
-    return (min(seconds(times) for _ in range(5)) - min(seconds(0) for _ in range(5))) / (times * terms) * 1e9
+    return (min(seconds(times) for _ in range(10)) - min(seconds(0) for _ in range(10))) / (times * terms) * 1e9
 
 
 def c_nanoseconds(program, operation, p):
@@ -86,6 +87,7 @@ def compile_c(folder):
 
 
 def main(precisions):
+    linker.DRAFT_TURNS = 0  # the figures are those of optimised code
     with tempfile.TemporaryDirectory() as folder:
         program = compile_c(folder)
         print(f"{'operation':24}{'p':>5}{'library ns':>12}{'C ns':>10}{'ratio':>8}")
