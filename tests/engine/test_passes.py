@@ -15,7 +15,9 @@ from fomaj.logic import kernel as k
 from tests.engine.agreement import assert_agree
 from tests.transformer.marks import slow_but
 
-HEIGHT = "def height(v) := count(z <= v. Q_a(z)) - count(z <= v. Q_b(z))\ncached def known(v) := height(v)"
+HEIGHT = """def height(v) := count(z <= v. Q_a(z)) - count(z <= v. Q_b(z))
+cached def known(v) := height(v)
+def steps := [i < n. height(i) % 3]"""
 BODIES = [
     "count(y in x // 2..x + 1. w[y] = w[x])",
     "count(y in x - 40..x + 3. Q_a(y)) * count(y > x. Q_b(y))",
@@ -24,6 +26,7 @@ BODIES = [
     "max(y < x. w[y] = w[x] and w[y - 1] = w[x - 1])",
     "count(y in max(z < x. Q_c(z))..x. Q_a(y))",
     "min(y > x. w[y] != w[x])",
+    "Q_c(x) and count(y < x. steps[y] > 0) > 3",
     "count(y > x. w[y] = w[x])",
     "count(y < x. (x - y) % 7 = 2 and Q_a(y))",
     "count(y < x. 3 * y + letter(y) = x)",
@@ -82,14 +85,21 @@ def test_a_search_through_a_huge_range_stops_at_an_early_witness():
     assert formula.accepts("aaaab" * 20)
 
 
-@pytest.mark.parametrize(
-    "often",
-    [
-        "exists x in i..n. Q_b(x) and forall y in i..x. letter(y) + letter(y - i) < 4",
-        "count(x in i..i + 20. exists y > x. w[y] != w[y - i]) > 3",
-    ],
-)
-def test_a_loop_that_is_run_often_takes_no_detour_through_the_string(often):
+@pytest.mark.parametrize("table", ["[i < n. 2^62 * (i + 2)]", "[i < n^6. i]"])
+def test_a_table_in_a_skipped_branch_is_not_built(table):
+    assert not fomaj.parse(f"def T := {table}\naccept exists x. Q_c(x) and count(y < x. T[y] > 0) > 3").accepts(
+        "ab" * 50
+    )
+
+
+def test_tallies_outlive_the_tables_of_a_turn():
+    earlier = "let v := max(y < x. y * y % 101 * 4096 = x % 101 * 4096) in [v, 3, v + 1, 7, 2 * v][v % 5]"
+    formula = table_of(f"count(z. Q_b(z) and z % 3 = min(y > x. Q_a(y)) % 3) + ({earlier})")
+    assert_agree(formula, "probe", "".join(random.Random(1).choices("abc", k=150)))
+
+
+def test_a_search_that_is_run_often_takes_no_detour_through_the_string():
     """A pass would look far ahead from each `i`, where a scan goes only as far as it is asked."""
+    often = "exists x in i..n. Q_b(x) and forall y in i..x. letter(y) + letter(y - i) < 4"
     plan = plan_of(fomaj.parse(f'alphabet "abc"\ndef probe := count(i. {often})'))
     assert any(isinstance(node, p.Scan) for node in k.walk(plan))

@@ -9,7 +9,7 @@ from fomaj.engine import plan as p
 from fomaj.engine.abi import Request
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.ir import Cell, LlvmFunction, Words
-from fomaj.engine.traits import ALLOCATES, traits
+from fomaj.engine.traits import ALLOCATES, CARRIES, traits
 from fomaj.logic import kernel as k
 
 _GARBAGE_BYTES = 1 << 17  # tolerated before live tables are moved down; it stays in a core's own cache
@@ -54,8 +54,8 @@ def floor(e: Emitter, mark: str, expr: k.Expr) -> str:
 def reclaiming(e: Emitter, expr: k.Expr) -> Iterator[None]:
     """Around the code of `expr`: if its value is a scalar, the tables that it built are dropped."""
     # A turn of a pass may move its tallies to the top, where they must stay.
-    is_turn = isinstance(expr, p.Strict) and isinstance(expr.value, p.Carried)
-    if not p.is_scalar(expr.shape) or not traits(expr) & ALLOCATES or is_turn:
+    moves_tallies = traits(expr) & CARRIES and any(isinstance(e.facts.values.get(var), p.Tallies) for var in expr.free)
+    if not p.is_scalar(expr.shape) or not traits(expr) & ALLOCATES or moves_tallies:
         yield
         return
     mark = e.fn.field("top").get()

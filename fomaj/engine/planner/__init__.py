@@ -33,6 +33,7 @@ class Planner:
         self._results: dict[k.Definition, Range] = {}
         self._types: dict[k.Type, k.Type] = {}
         self._tabulable: dict[k.Definition, bool] = {}
+        self._modest: dict[k.Definition, bool] = {}
         self._limits: dict[k.Expr, k.Expr] = {}
 
     @staticmethod
@@ -115,6 +116,19 @@ class Planner:
                 found = bool(traits(body) & HEAVY) and placer.is_scannable(body, definition.parameters[0])
             self._tabulable[definition] = found
         return self._tabulable[definition]
+
+    def is_modest(self, definition: k.Definition) -> bool:
+        """Whether a call takes linear time at most, and cannot fail, so that it may be made before it is needed."""
+        if definition not in self._modest:
+            found = (
+                self.is_tabulated(definition) if definition.parameters else definition.body.size <= _INLINED_WITH_LOOPS
+            )
+            if found:
+                body, placer = self.rewritten(definition), self._placer(definition)
+                callees = [node.definition for node in k.walk(body) if isinstance(node, k.Call)]
+                found = all(map(self.is_modest, callees)) and (bool(definition.parameters) or placer.is_linear(body))
+            self._modest[definition] = found
+        return self._modest[definition]
 
     def table_of(self, definition: k.Definition) -> k.Expr:
         return k.Call(self.specialisation.tabulated(definition))

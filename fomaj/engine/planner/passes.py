@@ -162,9 +162,16 @@ class _Pass:
 
     def _safe(self, expr: k.Expr) -> k.Expr:
         """It may be computed where it is not needed. `is_safe` alone would trust an integer of unknown size."""
-        if not self.facts.is_safe(expr, self._given) or self.facts.may_fail(expr):
+        if not self.facts.is_safe(expr, self._given) or self.facts.may_fail(expr) or not self._calls_are_modest(expr):
             raise Unfit
         return expr
+
+    def _calls_are_modest(self, expr: k.Expr) -> bool:
+        """Also those behind the names that it would force."""
+        calls = [node for node in k.walk(expr) if isinstance(node, k.Call)] if traits(expr) & CALLS else []
+        named = [self.facts.values[var] for var in expr.free - self._given if var in self.facts.values]
+        is_modest = self.placer.callees.is_modest
+        return all(is_modest(call.definition) for call in calls) and all(map(self._calls_are_modest, named))
 
     def _at(self, expr: k.Expr, var: k.Var, place: k.Expr) -> k.Expr:
         return self._safe(self.placer.simplify(expr, {var: place}))
@@ -299,12 +306,14 @@ class _Pass:
             initial = self._at_first(used(search))
             known = self.facts.range(initial).join(self.facts.range(term))
             return self._running(Kind.LAST, known, initial, condition, term)
+        if _has_inner_loops(use, witness):
+            return self._beforehand(used(search))
         self._afford()
         self.detours += 1
         return self._step(p.Upcoming(self._again(condition), self.converted(term), self._safe(used(search))))
 
     def _using(self, use: k.Expr, witness: k.Var, found: k.Expr) -> k.Expr:
-        if _has_inner_loops(use, witness):
+        if not all(self._is_quick(node) and not node.BINDS for node in k.walk(use) if witness in node.free):
             raise Unfit
         return k.Let(name := witness.fresh(), found, renamed(use, {witness: name}))
 

@@ -27,6 +27,8 @@ _LARGEST_SCANNED = 1000  # each level of a nest looks at all the levels below it
 class Callees(Protocol):
     def is_tabulated(self, definition: k.Definition) -> bool: ...
 
+    def is_modest(self, definition: k.Definition) -> bool: ...
+
     def table_of(self, definition: k.Definition) -> k.Expr: ...
 
     def rewritten(self, definition: k.Definition) -> k.Expr: ...
@@ -151,6 +153,18 @@ class Placer:
         self.facts.enter_loop(own := var.fresh(), k.ZERO, end)
         widened = renamed(expr, {var: own})
         return self.facts.is_safe(widened) and self._scans(widened, frozenset({own}))
+
+    def is_linear(self, expr: k.Expr) -> bool:
+        """Whether an expression without variables takes a few passes over the positions, and cannot fail."""
+        if not self.facts.is_safe(expr) or self.facts.may_fail(expr):
+            return False
+        if isinstance(expr, k.Aggregate | k.Table):
+            start, end = self.facts.loops[expr.var]
+            is_short = self.facts.at_most(end, k.prim(k.Op.ADD, start, k.N), 1 << 16)
+            if not is_short or not self._scans(expr.body, frozenset({expr.var})):
+                return False
+        inner = [part for part in expr.parts if not part.free] if expr.BINDS else expr.parts
+        return not isinstance(expr, k.Repeat | k.Let) and all(map(self.is_linear, inner))
 
     def _scans(self, expr: k.Expr, moving: frozenset[k.Var]) -> bool:
         if not traits(expr) & (LOOPS | CALLS) or moving.isdisjoint(expr.free):
