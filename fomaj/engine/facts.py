@@ -80,6 +80,7 @@ class Facts:
         """Whether it may be computed ahead of need, once the variables `given` have been.
 
         No declared range can fail in it, and it makes nothing too large for a word out of what is known to fit one.
+        What a call or an integer of unknown size may do is not looked at.
         """
         return not traits(expr) & CHECKS and self._risky.isdisjoint(expr.free - given) and not self._swells(expr)
 

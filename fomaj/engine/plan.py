@@ -160,8 +160,11 @@ class Tallied(k.Expr):
     low: float
     high: float
     tallies: k.Var
-    changes: tuple[k.Expr, ...]
+    changes: tuple[k.Expr, ...]  # one after another, since the parts of a node are expressions
     sought: k.Expr
+
+    def each_change(self) -> list[tuple[k.Expr, ...]]:
+        return [self.changes[at : at + 3] for at in range(0, len(self.changes), 3)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ def try_seed(seed, kinds):
     strategies.STRATEGIES = STRATEGIES if name == "one_pass" or rng.random() < 0.5 else shapes.WITHOUT_PASSES
     lanes._IN_DRAFTS = rng.random() < 0.75
     # Never optimised, optimised in the middle of a run, or optimised at once.
-    linker.DRAFT_TURNS = rng.choices([10**9, 30, 0], [97, 1, 2])[0]
+    linker.DRAFT_TURNS = rng.choices([10**9, 100, 0], [97, 1, 2])[0]
     if name == "any":
         sample = sentences.sample(rng)
         assert_sample_agrees(sample, rng, jobs, rng.sample(LENGTHS[sample.loops], 3))

@@ -55,7 +55,7 @@ def value(e: Emitter, node: p.Running | p.Tallied) -> str:
     if isinstance(node, p.Running):
         return _take_in(e, fn.scope[node.carry], node.kind, node.condition, node.term)
     tallies = fn.scope[node.tallies]
-    for key, condition, term in zip(*[iter(node.changes)] * 3, strict=True):
+    for key, condition, term in node.each_change():
         with _tally(fn, tallies, e.word(key)) as tally:
             _take_in(e, tally, node.kind, condition, term)
     with _tally(fn, tallies, e.word(node.sought), is_changed=False) as tally:

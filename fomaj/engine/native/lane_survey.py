@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from fomaj.engine import plan as p
 from fomaj.engine.native.emitter import Emitter
-from fomaj.engine.native.vectors import WIDTH as WIDTH
 from fomaj.engine.ranges import Range
 from fomaj.engine.traits import CALLS, NAMES, is_light, traits
 from fomaj.logic import kernel as k

@@ -297,12 +297,12 @@ def _in_order(e: Emitter, task: Task, var: k.Var, order: p.InOrder, start: str, 
 
 def truths(e: Emitter, var: k.Var, body: k.Expr, first: str | int, count: int) -> str:
     """A word with a bit for each of so many values from `first` on. LLVM makes the bytes in between a mask."""
-    fn, lanes = e.fn, e.fn.array(count, "i8")
+    fn, flags = e.fn, e.fn.array(count, "i8")
     with fn.counting(0, count, hints=BLOCK) as (i, _):
         truth = term(e, var, body, fn.op("add nsw", first, i), as_truth=True)
-        fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(lanes, i, 'i8')}")
+        fn.do(f"store i8 {fn.emit(f'sext i1 {truth} to i8')}, ptr {fn.offset(flags, i, 'i8')}")
     vector = f"<{count} x i8>"
-    mask = fn.compare("slt", fn.emit(f"load {vector}, ptr {lanes}, align 1"), "zeroinitializer", vector)
+    mask = fn.compare("slt", fn.emit(f"load {vector}, ptr {flags}, align 1"), "zeroinitializer", vector)
     bits = fn.emit(f"bitcast <{count} x i1> {mask} to i{count}")
     return bits if count == 64 else fn.emit(f"zext i{count} {bits} to i64")
 

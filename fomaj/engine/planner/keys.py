@@ -1,4 +1,4 @@
-"""An inner loop's body may depend on the outer variable `x` through a few values, or through keys that must match."""
+"""An inner loop's body may depend on the outer variable `x` through a few values, or by comparing a key."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from math import prod
 from typing import NamedTuple
 
 from fomaj.engine.facts import Facts
-from fomaj.engine.planner.reads import equated, on_string
+from fomaj.engine.planner.motion import change_of
+from fomaj.engine.planner.reads import comparisons, equated, on_string
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
-from fomaj.logic.kernel import Op, Query, prim
+from fomaj.logic.kernel import ONE, TRUE, Kind, Op, Query, prim
 from fomaj.logic.linear import Linear, linear
+from fomaj.logic.substitution import renamed
 
 _MOST_KEYS = 1 << 62
 
@@ -40,13 +42,13 @@ def selectors(loop: k.Aggregate, x: k.Var) -> list[k.Expr]:
     return list(dict.fromkeys(under(loop.body)))
 
 
-def cases(selector: k.Expr, facts: Facts, most: int) -> list[k.Const] | None:
-    """Its possible values, unless there are more than so many."""
+def cases(selector: k.Expr, facts: Facts, most: int) -> list[k.Const]:
+    """Its possible values, or none if there are more than so many."""
     if selector.shape is k.BOOL:
         return [k.FALSE, k.TRUE]
     low, high, *_ = facts.range(selector)
     is_few = selector.shape is k.INT and high - low < most
-    return [k.Const(value) for value in range(int(low), int(high) + 1)] if is_few else None
+    return [k.Const(value) for value in range(int(low), int(high) + 1)] if is_few else []
 
 
 class Keyed(NamedTuple):
@@ -86,4 +88,26 @@ def _congruent(guard: k.Expr, y: k.Var) -> tuple[k.Expr, k.Expr] | None:
         case k.Prim(Op.EQ, (k.Prim(Op.MOD, (dividend, k.Const(modulus) as divisor)), k.Const(residue) as wanted)):
             if 0 <= residue < modulus and (sides := equated(prim(Op.EQ, dividend, wanted), y)):
                 return prim(Op.MOD, sides[0], divisor), prim(Op.MOD, sides[1], divisor)
+    return None
+
+
+def as_extreme(exists: k.Aggregate, x: k.Var, facts: Facts) -> k.Expr | None:
+    """Some key is at most a bound if the least one is. A value that fails another guard gets a key above all."""
+    for key, bound, others in comparisons(exists):
+        if x not in k.Row((key, *others)).free and facts.range(key).magnitude < _MOST_KEYS:
+            most = int(facts.range(key).high)
+            entry = k.If(prim(Op.AND, TRUE, *others), key, k.Const(most + 1))
+            least = k.Aggregate(Kind.LEAST, exists.var, exists.start, exists.end, entry)
+            return prim(Op.AND, g.is_inhabited(exists), prim(Op.LE, least, prim(Op.LESSER, bound, k.Const(most))))
+    return None
+
+
+def as_equation(search: k.Aggregate, x: k.Var, facts: Facts) -> k.Expr | None:
+    """A key that falls by at most 1 in a step cannot pass a bound without meeting it, as with the depth of brackets."""
+    y, step = search.var, -1 if search.kind is Kind.LAST else 1
+    for key, bound, others in comparisons(search):
+        if not others and x not in key.free and (change := change_of(key, y, step, facts)) and change.low >= -1:
+            nearest = prim(Op.SUB, search.end, ONE) if step < 0 else search.start
+            is_met = prim(Op.AND, g.is_inhabited(search), prim(Op.LE, renamed(key, {y: nearest}), renamed(bound)))
+            return k.If(is_met, nearest, search.with_parts((search.start, search.end, prim(Op.EQ, key, bound))))
     return None

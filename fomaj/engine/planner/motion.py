@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from functools import reduce
 from typing import NamedTuple
 
+from fomaj.engine import plan as p
 from fomaj.engine.facts import Facts
 from fomaj.engine.ranges import Range, of_primitive
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import ONE, Kind, Op, prim
 from fomaj.logic.linear import affine, difference, extremes, linear
-from fomaj.logic.substitution import substituted
+from fomaj.logic.substitution import likeness, replaced, substituted
 
 _FASTEST = 4  # places that an end may move in one step
-
-
-class Unfit(Exception):
-    """The loop cannot run as one pass in this direction."""
 
 
 class Crossing(NamedTuple):
@@ -106,3 +104,24 @@ def farthest(bound: k.Expr, x: k.Var, start: k.Expr, end: k.Expr, upward: bool) 
     limits = [limit for operand in bound.operands if (limit := farthest(operand, x, start, end, upward))]
     is_enough = len(limits) == len(bound.operands) or (limits and (bound.op is Op.LESSER) == upward)
     return reduce(lambda a, b: prim(bound.op, a, b), limits) if is_enough else None
+
+
+def through_a_search(expr: k.Expr, x: k.Var) -> tuple[k.Aggregate, k.Var, k.Expr] | None:
+    """A search, a name for its witness, and the expression with that name, if it has `x` nowhere else."""
+    if not p.is_scalar(expr.shape):
+        return None
+    alike: dict[object, list[k.Aggregate]] = {}
+    for node in k.walk(expr):
+        if isinstance(node, k.Aggregate) and node.kind in (Kind.FIRST, Kind.LAST) and {x} <= node.free <= expr.free:
+            alike.setdefault(likeness(node), []).append(node)
+    witness = k.Var("witness")
+    for searches in reversed(alike.values()):  # the innermost first
+        if not _has_besides(expr, x, set(searches)):
+            return searches[0], witness, replaced(expr, dict.fromkeys(searches, witness))
+    return None
+
+
+def _has_besides(expr: k.Expr, x: k.Var, parts: Set[k.Expr]) -> bool:
+    if x not in expr.free or expr in parts:
+        return False
+    return expr is x or any(_has_besides(part, x, parts) for part in expr.parts)

@@ -6,7 +6,7 @@ from fomaj.engine.traits import LETTERS, is_light, traits
 from fomaj.logic import guards as g
 from fomaj.logic import kernel as k
 from fomaj.logic.kernel import FALSE, ONE, TRUE, Kind, Op, Query, prim
-from fomaj.logic.linear import affine, difference, linear
+from fomaj.logic.linear import Linear, affine, difference, linear
 from fomaj.logic.substitution import renamed, substituted
 
 
@@ -19,11 +19,11 @@ def only_witness(loop: k.Aggregate, s: Simplifier) -> k.Expr | None:
                 own = g.conjuncts(substituted(body, z, var))
                 if not set(own) <= set(guards) or not s.facts.is_safe(guard):
                     continue
-                gaps = [difference(*pair) for pair in ((start, var), (end, loop.end), (end, var), (start, loop.start))]
-                if gaps[:2] == [({}, 1), ({}, 0)] or gaps[2:] == [({}, 0)] * 2:
-                    kind = Kind.FIRST if gaps[2:] == [({}, 0)] * 2 else Kind.LAST
-                    is_it = prim(Op.EQ, var, renamed(k.Aggregate(kind, z, loop.start, loop.end, body)))
-                    return g.guarded_by(loop, [is_it, *[each for each in guards if each not in (guard, *own)]])
+                is_last = difference(start, var) == Linear({}, 1) and difference(end, loop.end) == Linear({})
+                if is_last or difference(end, var) == difference(start, loop.start) == Linear({}):
+                    search = k.Aggregate(Kind.LAST if is_last else Kind.FIRST, z, loop.start, loop.end, body)
+                    others = [each for each in guards if each not in (guard, *own)]
+                    return g.guarded_by(loop, [prim(Op.EQ, var, renamed(search)), *others])
     return None
 
 
