@@ -239,7 +239,7 @@ class _Walk:
                 return parts[0]
             case p.Indexing():
                 return _uniform(expr.shape, parts[0].bound)
-            case p.InOrder() | p.Upcoming():
+            case p.PassBody() | p.Upcoming():
                 return parts[-1]
             case p.Running() | p.Tallied():
                 return Size(_carried(expr, parts[-1].bound))

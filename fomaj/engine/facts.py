@@ -123,7 +123,7 @@ class Facts:
                 return of(record).parts[place]
             case k.If(_, then, otherwise):
                 return of(then).join(of(otherwise))
-            case k.Let() | p.Remembered() | p.InOrder() | p.Upcoming():
+            case k.Let() | p.Remembered() | p.PassBody() | p.Upcoming():
                 return of(node.parts[-1])
             case k.Call(definition):
                 return self._result_of(definition)

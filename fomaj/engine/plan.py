@@ -95,7 +95,7 @@ class Scan(k.Expr):
 
 
 @dataclass(frozen=True, eq=False)
-class InOrder(k.Expr):
+class PassBody(k.Expr):
     """The body of a loop that carries values from turn to turn. It runs once for each value, in this direction."""
 
     PARTS = ("body",)
@@ -105,7 +105,7 @@ class InOrder(k.Expr):
 
 @dataclass(frozen=True, eq=False)
 class Once(Strict):
-    """A carry and its first value. These stand first in an `InOrder`, and are bound before its first turn."""
+    """A carry and its first value. These stand first in a `PassBody`, and are bound before its first turn."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -288,7 +288,7 @@ class Indexing(k.Expr):
 
 
 # What only the last pass makes. `Strict`, `Once`, `Usually` and `NarrowTable` are special cases of the kernel's nodes.
-Carried: TypeAlias = InOrder | Running | Upcoming | Tallies | Tallied
+Carried: TypeAlias = PassBody | Running | Upcoming | Tallies | Tallied
 Placed: TypeAlias = (
     Carried | Flat | Cursor | Scan | Tabulated | Cells | Remembered | Scatter | Pack | Window | Bitwise | Indexing
 )

@@ -52,7 +52,7 @@ def _own(expr: k.Expr) -> int:
             return SCANS
         case p.Tallies():
             return CARRIES | ALLOCATES * node.is_hashed
-        case p.InOrder() | p.Running() | p.Upcoming() | p.Tallied():
+        case p.PassBody() | p.Running() | p.Upcoming() | p.Tallied():
             return CARRIES
         case k.Let():
             return NAMES

@@ -1,10 +1,8 @@
 """The sentence of a graph, loaded, and the values that it computes on a string."""
 
-import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,7 +16,7 @@ from fomaj._wording import option
 from fomaj.errors import FomajError, LimitError
 from fomaj.logic import kernel as k
 from fomaj.logic.loader import load_text
-from fomaj.numbers.tables import read_float, read_integer, read_rational
+from fomaj.numbers.tables import read_exact_matrix, read_float, read_rational
 from fomaj.transformer.arithmetic import Arithmetic, Exact, worded
 from fomaj.transformer.graph.operations import Element, Graph
 from fomaj.transformer.pace import following_formula
@@ -117,11 +115,7 @@ class SentenceReader:
     def _numbers(self, matrix: k.Value, width: int) -> list[list[Number]]:
         if not isinstance(self.arithmetic, Exact):
             return [[read_float(entry, width) for entry in row] for row in matrix]
-        numerators, factors = matrix
-        denominator = math.prod(read_integer(factor, width) for factor in factors)
-        # Like the library, this takes x / 0 as 0: only a damaged sentence has such a denominator.
-        unit = Fraction(1, denominator) if denominator else Fraction(0)
-        return [[read_integer(entry, width) * unit for entry in row] for row in numerators]
+        return [[*row] for row in read_exact_matrix(matrix, width)]
 
     def _call(self, name: str) -> k.Call:
         return k.Call(self.program.definition(name), ())

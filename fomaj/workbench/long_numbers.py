@@ -10,16 +10,22 @@ from fomaj._values import Float, show
 from fomaj.errors import LimitError
 from fomaj.formula import Formula, checker_of, program_of
 from fomaj.logic import kernel as k
-from fomaj.numbers.tables import read_float, read_integer, read_natural, read_rational
+from fomaj.numbers.tables import read_exact_matrix, read_float, read_integer, read_natural, read_rational
 from fomaj.workbench.blocks import String
 
-Reading: TypeAlias = Callable[[k.Value, int], int | Fraction | Float]
+Reading: TypeAlias = Callable[[k.Value, int], int | Fraction | Float | tuple[tuple[Fraction, ...], ...]]
+
+
+def _read_matrix(value: k.Value, width: int) -> tuple[tuple[Fraction, ...], ...]:
+    return tuple(map(tuple, read_exact_matrix(value, width)))
+
 
 _TYPES: dict[str, tuple[str, Reading]] = {
     "library/digits.fom": ("Natural", read_natural),
     "library/_signed.fom": ("Integer", read_integer),
     "library/rational.fom": ("Rational", read_rational),
     "library/_rounding.fom": ("Float", read_float),
+    "library/layers/exact.fom": ("Matrix", _read_matrix),
 }
 
 
@@ -37,12 +43,14 @@ class LongNumbers:
                 self._readings.append((declared, reading))
 
     def is_number(self, own: k.Type) -> bool:
-        return self._reading(own) is not None
+        return self._reading(own) not in (None, _read_matrix)
 
     def shape(self, own: k.Type) -> k.Shape:
         """The shape of what `read` gives, where a number counts as a term."""
         if self.is_number(own):
             return k.INT
+        if self._reading(own):
+            return k.TableShape(k.TableShape(k.INT))
         parts = tuple(map(self.shape, own.parts))
         if isinstance(own.shape, k.RecordShape):
             return replace(own.shape, fields=parts)

@@ -54,7 +54,7 @@ def test_a_pass_keeps_the_values(body, alphabet):
 
 @pytest.mark.parametrize("body", BODIES[:-1])
 def test_these_are_one_pass(body):
-    assert any(isinstance(node, p.InOrder) for node in k.walk(plan_of(table_of(body))))
+    assert any(isinstance(node, p.PassBody) for node in k.walk(plan_of(table_of(body))))
 
 
 def test_tallies_grow_to_many_keys():

@@ -64,3 +64,9 @@ def test_json(cli):
     ).json
     assert line["numbers"] == {"big": [str(-(2**70)), "0"]} and line["shown"]["digits"] == [1, 2]
     assert line["explanation"][0]["reasons"][0]["value"] == str(-(2**70))
+
+
+def test_an_exact_matrix_is_shown_as_rationals():
+    formula = fomaj.parse("import layers::exact  def x: Matrix := matrix([[-12, 3], [0, 24]], 24)")
+    rows = [line.split() for line in str(fomaj.show(formula, "x", "", engine="reference")).splitlines()]
+    assert rows == [["x[0]", "-1/2", "1/8"], ["x[1]", "0", "1"]]

@@ -18,7 +18,7 @@ _FEWEST_SLOTS, _MOST_FIRST_SLOTS = 64, 1 << 17
 _GOLDEN = 0x9E3779B97F4A7C15 - (1 << 64)  # 2^64 over the golden ratio, whose multiples are evenly spread
 
 
-class _Row(NamedTuple):
+class _Slots(NamedTuple):
     """A word for each key. A key that does not count may be any word, and is cut to the mask."""
 
     address: str
@@ -46,7 +46,7 @@ def begin(e: Emitter, carry: k.Var, initial: k.Expr, turns: str) -> None:
         fn.scope[carry] = _Hash(address, fn.cell(mask), fn.cell(fn.op("lshr", count, 1)))
     else:
         slots = 1 << (initial.keys - 1).bit_length()
-        fn.scope[carry] = row = _Row(fn.array(slots), slots - 1)
+        fn.scope[carry] = row = _Slots(fn.array(slots), slots - 1)
         fn.do(f"call void @llvm.memset.p0.i64(ptr {row.address}, i8 0, i64 {8 * slots}, i1 false)")
 
 
@@ -63,8 +63,8 @@ def value(e: Emitter, node: p.Running | p.Tallied) -> str:
 
 
 @contextmanager
-def _tally(fn: LlvmFunction, tallies: _Row | _Hash, key: str, is_changed: bool = True) -> Iterator[Cell]:
-    if isinstance(tallies, _Row):
+def _tally(fn: LlvmFunction, tallies: _Slots | _Hash, key: str, is_changed: bool = True) -> Iterator[Cell]:
+    if isinstance(tallies, _Slots):
         yield Cell(fn, "i64", fn.offset(tallies.address, fn.op("and", key, tallies.mask)))
         return
     mark = fn.op("or", key, LEAST_WORD)

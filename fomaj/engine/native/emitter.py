@@ -73,7 +73,7 @@ class Emitter(ABC):
 
     def force_before(self, body: k.Expr, trips: float) -> None:
         """Computes lazy values before a loop that runs at least once, so that it need not test for them."""
-        is_hot = (isinstance(body, p.InOrder) or not traits(body) & (HEAVY | SCANS)) and trips > FEW_TURNS
+        is_hot = (isinstance(body, p.PassBody) or not traits(body) & (HEAVY | SCANS)) and trips > FEW_TURNS
         for var in self.in_order(body.free):
             held = self.fn.scope[var]
             if isinstance(held, Thunk) and (var in demanded(body) or (is_hot and held.is_modest)):

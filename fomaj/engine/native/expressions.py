@@ -97,7 +97,7 @@ class ExpressionEmitter(Emitter):
                 return [carries.value(self, node)]
             case p.Upcoming(_, _, value):
                 return self.value(value)
-            case p.Cursor() | p.Tallies() | p.InOrder():
+            case p.Cursor() | p.Tallies() | p.PassBody():
                 raise AssertionError(f"{type(node).__name__} has no value of its own")
             case _:
                 return tables.value(self, node)

@@ -104,7 +104,7 @@ def over(
     e: Emitter, task: Task, var: k.Var, body: k.Expr, start: str, end: str, trips: float, any_witness: bool = False
 ) -> str:
     """The aggregate over `start..end`, where `start <= end`. With `any_witness`, any value below `end` will do."""
-    if isinstance(body, p.InOrder):
+    if isinstance(body, p.PassBody):
         return _in_order(e, task, var, body, start, end, trips)
     fn = e.fn
     is_unbounded = task is Task.SUM and times(trips, e.facts.range(body).magnitude) > GREATEST_WORD
@@ -272,7 +272,7 @@ def in_blocks(
         fn.either(fn.all(block.is_ready, *[is_whole] * (not takes_part)), (), all_at_once, one_by_one)
 
 
-def begin_pass(e: Emitter, order: p.InOrder, length: str, trips: float) -> tuple[k.Expr, bool]:
+def begin_pass(e: Emitter, order: p.PassBody, length: str, trips: float) -> tuple[k.Expr, bool]:
     """Binds the carries. Gives what is left of the body, and whether a loop over it has to look at the clock."""
     body = order.body
     while isinstance(body, p.Once):
@@ -282,7 +282,7 @@ def begin_pass(e: Emitter, order: p.InOrder, length: str, trips: float) -> tuple
     return body, trips > _UNWATCHED_TRIPS or body.size > LARGE_BODY or bool(traits(body) & HEAVY)
 
 
-def _in_order(e: Emitter, task: Task, var: k.Var, order: p.InOrder, start: str, end: str, trips: float) -> str:
+def _in_order(e: Emitter, task: Task, var: k.Var, order: p.PassBody, start: str, end: str, trips: float) -> str:
     fn, (body, is_watched) = e.fn, begin_pass(e, order, e.fn.op("sub", end, start), trips)
     if trips >= lanes.WIDTH and _suits_lanes(e, task, var, body, trips):
         return _in_lanes(e, task, var, body, start, end, trips, order.backward)

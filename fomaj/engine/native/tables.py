@@ -136,7 +136,7 @@ def _slice(e: Emitter, node: k.Table) -> tuple[k.Expr, k.Expr] | None:
 def _fill(e: Emitter, node: k.Table, length: str) -> str:
     body, trips = node.body, e.facts.trips(k.ZERO, node.end)
     pointer = arena.allocate(e.fn, length, _entry_bytes(node.shape), is_aligned=isinstance(body, p.Pack))
-    order, is_watched = body if isinstance(body, p.InOrder) else None, body.size > loops.LARGE_BODY
+    order, is_watched = body if isinstance(body, p.PassBody) else None, body.size > loops.LARGE_BODY
     if order:
         body, is_watched = loops.begin_pass(e, order, length, trips)
     backward = bool(order and order.backward)

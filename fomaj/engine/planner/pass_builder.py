@@ -68,7 +68,7 @@ class PassBuilder(ABC):
         body = loop.parts[-1]
         for name, value in reversed(self._carries):
             body = p.Once(name, value, body)
-        return loop.with_parts((*bounds, p.InOrder(self.backward, body))) if self.steps else loop
+        return loop.with_parts((*bounds, p.PassBody(self.backward, body))) if self.steps else loop
 
     def _named(self, value: k.Expr) -> k.Expr:
         return value if is_light(value) else self.placer.hoist(value)
