@@ -6,7 +6,7 @@ from fomaj.engine.plan import BitOp
 from fomaj.engine.ranges import WORDS, Range
 from fomaj.logic.kernel import Op
 
-_COMPARISONS = {Op.LT: "slt", Op.LE: "sle", Op.EQ: "eq"}
+COMPARISONS = {Op.LT: "slt", Op.LE: "sle", Op.EQ: "eq"}
 
 
 def checked(fn: LlvmFunction, name: str, a: str | int, b: str | int, may_overflow: bool = True) -> str:
@@ -49,12 +49,12 @@ def primitive(fn: LlvmFunction, op: Op, words: list[str], known: list[Range], ma
             return fn.negation(a)
         case Op.XOR:
             return fn.op("xor", a, b, "i1")
-    return fn.compare(_COMPARISONS[op], a, b)
+    return fn.compare(COMPARISONS[op], a, b)
 
 
 def narrow_comparison(fn: LlvmFunction, op: Op, a: str, b: str) -> str:
     """Of two values that fit 32 bits, so that a vector holds twice as many."""
-    return fn.compare(_COMPARISONS[op], fn.emit(f"trunc i64 {a} to i32"), fn.emit(f"trunc i64 {b} to i32"), "i32")
+    return fn.compare(COMPARISONS[op], fn.emit(f"trunc i64 {a} to i32"), fn.emit(f"trunc i64 {b} to i32"), "i32")
 
 
 def narrow_product(fn: LlvmFunction, a: str, b: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from fomaj.engine import plan as p
+from fomaj.engine.native.arithmetic import COMPARISONS
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.ranges import Range
 from fomaj.engine.traits import CALLS, NAMES, is_light, traits
@@ -14,7 +15,6 @@ from fomaj.logic.linear import affine, linear
 
 _WIDEST_STRIDE = 8
 CONNECTIVES = {Op.AND: "and", Op.OR: "or", Op.XOR: "xor"}
-COMPARISONS = {Op.LT: "slt", Op.LE: "sle", Op.EQ: "eq"}
 WRAPPING = (Op.ADD, Op.SUB, Op.MUL)
 _OPS = frozenset({*CONNECTIVES, *COMPARISONS, *WRAPPING, Op.NOT, Op.LESSER, Op.GREATER})
 

@@ -14,9 +14,9 @@ from functools import reduce
 from fomaj.engine import plan as p
 from fomaj.engine.abi import Task
 from fomaj.engine.native import vectors
+from fomaj.engine.native.arithmetic import COMPARISONS
 from fomaj.engine.native.emitter import Emitter
 from fomaj.engine.native.lane_survey import (
-    COMPARISONS,
     CONNECTIVES,
     WRAPPING,
     LaneSurvey,
