@@ -127,7 +127,7 @@ DRAWN = {
         "CARRIED",
         "CARRIED - K * CARRIED",
         "CARRIED + [CARRIED, x, 3][x % 4]",
-        "count(z. Q_b(z) and z % 3 = WITNESS % 3) + CARRIED",
+        "(let v := WITNESS in count(z. Q_b(z) and z % 3 = v % 3)) + CARRIED",
         "if TEST_x then CARRIED else CARRIED // MODULUS",
         "let c := CARRIED in c * one_if(c % MODULUS = 1 or TEST_x)",
     ],
