@@ -103,7 +103,7 @@ def test_a_sample_is_half_accepted(cli):
         ({"strings": ["()"], "labels": [2]}, 'label 1: "2" is no label'),
         ({"second": DYCK, "strings": []}, "no strings"),
         ({"second": DYCK, "up_to": 2, "min_length": 3}, "least length"),
-        ({"second": DYCK, "random": 2, "length": range(0)}, "not empty"),
+        ({"second": DYCK, "random": 2, "length": range(0)}, "there must be one"),
         ({"second": DYCK, "up_to": 2, "mistakes": -1}, "`mistakes`"),
         ({"second": DYCK, "up_to": 2, "plot": "a.txt"}, "must end in"),
         ({"second": DYCK, "up_to": 2, "precision": 8}, "for a transformer"),
