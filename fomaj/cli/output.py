@@ -159,7 +159,7 @@ class Progress:
         seconds = time.monotonic() - self.began
         parts = []
         if self.total is None and self.done:
-            parts.append(f"{quantity(self.done)} {self.unit}")
+            parts.append(f"{quantity(self.done)} {self.unit.removesuffix('s') if self.done == 1 else self.unit}")
         elif self.total is not None and self.total > 1:
             parts.append(f"{quantity(self.done)} of {quantity(self.total)} {self.unit}")
         parts += [self.detail, duration(seconds)]
